@@ -1,0 +1,56 @@
+// Entry points behind DataCopy and its kin.
+#pragma once
+
+#include "belay/isa/terms.h"
+
+namespace belay {
+
+// One end of a copy: an on-chip tensor, or else an address in GM.
+struct End {
+  const Local* local;
+  const void* global;
+  Type type;
+};
+
+// A gap runs from the end of one burst to the start of the next.
+struct Bursts {
+  uint32_t count;
+  uint32_t length;
+  uint32_t src_gap;
+  uint32_t dst_gap;
+};
+
+struct Padding {
+  bool given;
+  uint32_t left;  // in elements
+  uint32_t right;
+  uint64_t bits;
+};
+
+// Strides are in elements on the ND side. On the NZ side, rows and columns of fractals step by 32-byte blocks.
+struct FractalCopy {
+  uint32_t matrices;
+  uint32_t rows;
+  uint32_t columns;
+  uint64_t nd_matrix_stride;
+  uint64_t nd_row_stride;
+  uint64_t nz_matrix_stride;  // in elements
+  uint32_t nz_row_stride;
+  uint32_t nz_column_stride;
+};
+
+BELAY_ENTRY void CopyElements(Call call, const End& dst, const End& src, uint32_t count);
+// Lengths and gaps count 32-byte blocks.
+BELAY_ENTRY void CopyBlocks(Call call, const End& dst, const End& src, const Bursts& bursts);
+// The length and the gap in GM count bytes.
+BELAY_ENTRY void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, const Padding& padding);
+BELAY_ENTRY void CopyNdToNz(Call call, const End& dst, const End& src, const FractalCopy& shape);
+BELAY_ENTRY void CopyNzToNd(Call call, const End& dst, const End& src, const FractalCopy& shape);
+// With `fenced`, the copy has finished when the call returns.
+BELAY_ENTRY void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits, bool fenced);
+
+BELAY_ENTRY void SetAtomicOp(Call call, Atomic op);
+BELAY_ENTRY void SetAtomicElement(Call call, Type type);
+BELAY_ENTRY void SetPadBits(Call call, uint64_t bits);
+
+}  // namespace belay

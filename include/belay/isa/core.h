@@ -1,0 +1,80 @@
+// Entry points for a core's identity, its synchronisation and its scalar unit.
+#pragma once
+
+#include "belay/isa/terms.h"
+
+namespace belay {
+
+struct Identity {
+  CoreKind kind;
+  uint32_t block;
+  uint32_t blocks;
+  uint32_t sub_block;
+  uint32_t sub_blocks;
+
+  constexpr uint32_t index() const { return block * sub_blocks + sub_block; }
+};
+
+BELAY_ENTRY bool IsOnCore();
+BELAY_ENTRY const Identity& Self(Call call);
+
+BELAY_ENTRY void RaiseFlag(Call call, Pipe from, Pipe to, int32_t id);
+BELAY_ENTRY void AwaitFlag(Call call, Pipe from, Pipe to, int32_t id);
+BELAY_ENTRY void Barrier(Call call, Pipe pipe);
+
+BELAY_ENTRY void RaiseCrossCoreFlag(Call call, uint32_t mode, Pipe pipe, uint32_t id);
+BELAY_ENTRY void AwaitCrossCoreFlag(Call call, uint32_t mode, Pipe pipe, uint32_t id);
+
+enum class Parties : uint8_t { kVectors, kCubes, kAll };
+BELAY_ENTRY void MeetAll(Call call, Parties parties);
+// `cores` of 0 means all of them.
+BELAY_ENTRY void MeetAllInSoftware(Call call, Parties parties, const void* counters, const Local& staging,
+                                   int32_t cores);
+
+// Each checks one scalar access and returns where to make it.
+BELAY_ENTRY const void* LoadLocal(Call call, const Local& tensor, uint32_t index);
+BELAY_ENTRY void* StoreLocal(Call call, const Local& tensor, uint32_t index);
+BELAY_ENTRY const void* LoadGlobal(Call call, const void* address, uint32_t bytes);
+BELAY_ENTRY void* StoreGlobal(Call call, const void* address, uint32_t bytes);
+
+// The host pointer for an address in UB, or for another pointer into it.
+BELAY_ENTRY void* UbPointer(uint64_t address);
+
+BELAY_ENTRY void CleanDataCache(Call call, const void* address, bool whole);
+
+struct PrintArgument {
+  enum class Form : uint8_t { kSigned, kUnsigned, kReal, kText, kPointer };
+
+  Form form;
+  uint8_t bytes;
+  uint64_t bits;  // a double for kReal
+};
+
+template <typename T>
+BELAY_API PrintArgument ToPrintArgument(T value) {
+  using Form = PrintArgument::Form;
+  if constexpr (std::is_convertible_v<T, const char*>) {
+    return {Form::kText, 8, BitsOf<const char*>(value)};
+  } else if constexpr (std::is_pointer_v<T>) {
+    return {Form::kPointer, 8, BitsOf(value)};
+  } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+    return {std::is_signed_v<T> ? Form::kSigned : Form::kUnsigned, sizeof(T), static_cast<uint64_t>(value)};
+  } else {
+    return {Form::kReal, 8, BitsOf(static_cast<double>(value))};
+  }
+}
+
+BELAY_ENTRY void PrintFormatted(const char* format, const PrintArgument* arguments, size_t count);
+[[noreturn]] BELAY_ENTRY void FailAssertion(const char* condition, const char* format, const PrintArgument* arguments,
+                                            size_t count);
+
+template <typename... Args>
+[[noreturn]] BELAY_API void FailAssertionWith(const char* condition, const char* format = "", Args... args) {
+  const PrintArgument arguments[] = {ToPrintArgument(args)..., {}};
+  FailAssertion(condition, format, arguments, sizeof...(args));
+}
+
+// Ends the program with status 69 and the message "<call> <what> is not in belay".
+[[noreturn]] BELAY_ENTRY void Lack(Call call, const char* what);
+
+}  // namespace belay

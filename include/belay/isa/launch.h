@@ -1,0 +1,115 @@
+// What the driver's rewriting of kernels and launches expands to.
+//
+// A kernel's body moves into a local struct, and the function itself becomes a call of RunKernel. When cube and vector
+// cores need different texts, each is compiled apart and registers its body under the name of that struct.
+#pragma once
+
+#include <typeinfo>
+#include <utility>
+
+#include "belay/isa/core.h"
+
+namespace belay {
+
+enum class Pass : uint8_t { kOnly, kHost, kCube, kVector };
+
+struct KernelSpec {
+  const char* unit;  // tells apart static kernels of different files
+  const char* name;
+  const char* soc;
+  bool auto_sync;
+  int cubes;  // for each block; both are -1 if the kind is to be inferred
+  int vectors;
+};
+
+struct KernelBody {
+  // The driver writes this byte in the object file: bit 0 if the code uses the cube, bit 1 if the vector unit.
+  uint8_t uses;
+  void (*run)(const void* arguments);
+};
+
+BELAY_ENTRY void Configure(int64_t blocks, void* stream);
+BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body,
+                             const void* arguments, size_t bytes);
+BELAY_ENTRY void RegisterVariant(const char* unit, const char* key, Pass pass, const void* variant);
+// The current core's variant of a device function; null on the host.
+BELAY_ENTRY const void* FindVariant(const char* unit, const char* key);
+// The kind of core that a kernel called as a plain function runs on.
+BELAY_ENTRY void ChooseCoreKind(CoreKind kind);
+BELAY_ENTRY void SetWorkspace(const void* workspace);
+BELAY_ENTRY uint8_t* Workspace();
+
+// The second argument of <<<>>> has no effect on these cores.
+template <typename Unused = int>
+BELAY_API void ConfigureLaunch(int64_t blocks, Unused /*unused*/ = {}, void* stream = nullptr) {
+  Configure(blocks, stream);
+}
+
+template <size_t kIndex, typename T>
+struct Argument {
+  T value;
+};
+
+template <auto kFunction, typename Indices, typename... Values>
+struct Arguments;
+
+template <auto kFunction, size_t... kIndex, typename... Values>
+struct Arguments<kFunction, std::index_sequence<kIndex...>, Values...> : Argument<kIndex, Values>... {
+  static void Run(const void* bytes) {
+    [[maybe_unused]] auto copy = *static_cast<const Arguments*>(bytes);
+    kFunction(static_cast<Argument<kIndex, Values>&>(copy).value...);
+  }
+};
+
+// The driver finds these by name.
+template <typename Packed>
+KernelBody belay_kernel_body = {0x80, Packed::Run};
+
+// Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
+template <typename Key, Pass kPass, auto kVariant>
+struct Registration {
+  struct Entry {
+    Entry() { RegisterVariant(Key::Unit(), typeid(Key).name(), kPass, reinterpret_cast<const void*>(kVariant)); }
+  };
+#ifdef __clang__
+  __attribute__((constructor(101), used)) static void Register() { Entry(); }
+  static void Require() { static_cast<void>(&Register); }
+#else
+  static inline Entry entry __attribute__((init_priority(101), used));
+  static void Require() { static_cast<void>(&entry); }
+#endif
+};
+
+template <Pass kPass, typename Key, auto kFunction, typename... Values>
+void RunKernel(const KernelSpec& spec, const Values&... values) {
+  using Packed = Arguments<kFunction, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
+  if constexpr (kPass == Pass::kCube || kPass == Pass::kVector) {
+    Registration<Key, kPass, &belay_kernel_body<Packed>>::Require();
+  } else {
+    const Packed packed = {{values}...};
+    const KernelBody* body = nullptr;
+    if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed>;
+    StartKernel(spec, typeid(Key).name(), body, &packed, sizeof packed);
+  }
+}
+
+// `(__ubuf__ T*)x` becomes `(T*)(UbAddress)x`: the chip's addresses are small numbers, and the host's are not.
+class UbAddress {
+ public:
+  template <typename T>
+  BELAY_API UbAddress(const T& address) : address_((uint64_t)address) {}
+  template <typename T>
+  BELAY_API operator T*() const {
+    return static_cast<T*>(UbPointer(address_));
+  }
+
+ private:
+  uint64_t address_;
+};
+
+template <typename Pointer>
+BELAY_API Pointer UbCast(UbAddress address) {
+  return address;
+}
+
+}  // namespace belay

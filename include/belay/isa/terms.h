@@ -1,0 +1,96 @@
+// The vocabulary that API headers and the machine share.
+#pragma once
+
+#include <cstdint>
+
+#include "belay/isa/numbers.h"
+
+// Marks a function that libbelay exports.
+#define BELAY_ENTRY __attribute__((visibility("default")))
+// Marks an API wrapper. Debuggers step over it, and it costs no call at -O0.
+#define BELAY_API __attribute__((always_inline, artificial)) inline
+
+namespace belay {
+
+enum class CoreKind : uint8_t { kCube, kVector };
+
+enum class Pipe : uint8_t { kS, kV, kM, kMte1, kMte2, kMte3, kFix, kAll };
+
+// kLatch is storage inside a pipe, where a composite instruction keeps intermediate data.
+enum class Space : uint8_t { kUb, kL1, kL0a, kL0b, kL0c, kBias, kLatch, kGm, kImmediate };
+
+enum class Op : uint8_t {
+  // Elementwise, by number of sources.
+  kAbs,
+  kNeg,
+  kNot,
+  kRelu,
+  kExp,
+  kLn,
+  kSqrt,
+  kRsqrt,
+  kReciprocal,
+  kAdd,
+  kSub,
+  kMul,
+  kDiv,
+  kMax,
+  kMin,
+  kAnd,
+  kOr,
+  kXor,
+  kShiftLeft,
+  kShiftRight,
+  kLeakyRelu,
+  kMulAdd,
+  // Elementwise, with rules of their own.
+  kCopy,
+  kFill,
+  kConvert,
+  kIota,
+  kPoison,
+  // One result for each run of the source.
+  kReduceSum,
+  kReduceMax,
+  kReduceMin,
+  kArgMax,
+  kArgMin,
+  // Whole operands.
+  kTranspose,
+  kSort32,
+  kMerge,
+  kMmad,
+};
+
+enum class Rounding : uint8_t { kNone, kEven, kFloor, kCeil, kAway, kTruncate, kOdd };
+
+enum class Atomic : uint8_t { kNone, kAdd, kMax, kMin };
+
+// The vendor's compiler adds synchronisation to Ascend C calls only.
+enum class Dialect : uint8_t { kAscendC, kIntrinsic };
+
+// The API function that the user called, as findings name it.
+struct Call {
+  const char* name;
+  Dialect dialect = Dialect::kAscendC;
+};
+
+// A typed place in on-chip memory, with the buffer it was cut from.
+struct Local {
+  uint32_t address = 0;
+  uint32_t buffer_begin = 0;
+  uint32_t buffer_end = 0;
+  Space space = Space::kImmediate;  // until the tensor is given memory
+  Type type = Type::kUint8;
+  int8_t queue_buffer = -1;
+};
+
+// The driver infers a kernel's kind from which of these its code refers to.
+extern "C" BELAY_ENTRY const char belay_uses_cube, belay_uses_vector;
+
+template <CoreKind kKind>
+BELAY_API void Uses() {
+  __asm__ volatile("" : : "r"(kKind == CoreKind::kCube ? &belay_uses_cube : &belay_uses_vector));
+}
+
+}  // namespace belay

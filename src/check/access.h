@@ -1,0 +1,62 @@
+// One logged access, or an evenly spaced series of them from one site.
+#pragma once
+
+#include "machine/observer.h"
+#include "order/clock.h"
+#include "report/site.h"
+
+namespace belay::check {
+
+using machine::Use;
+using order::Tick;
+
+struct Access {
+  Region region;  // of the series' last member
+  Range bounds;   // of the whole series
+  const report::Site* site;
+  Tick tick;  // of the last member
+  Pipe pipe;
+  Use use;
+
+  uint32_t members = 1;
+  int64_t step = 0;
+  Tick tick_step = 0;
+
+  // The rest matters in GM only.
+  uint32_t allocation = 0;
+  uint32_t owner = 0;  // a core, or a piece of stream work
+  int32_t view = 0;
+  // A scalar access goes through the core's cache: it may see memory as it was when its line was filled, and others
+  // may not see it until the line is cleaned.
+  int32_t fill_view = 0;
+  Tick clean_tick = 0;
+  bool polls = false;  // the core had invalidated its cache before this load
+
+  Tick first_tick() const { return tick - tick_step * static_cast<Tick>(members - 1); }
+
+  // The members that come after `known`; there must be one.
+  uint32_t MembersAfter(Tick known) const {
+    return known < first_tick() ? members : static_cast<uint32_t>(CeilDiv(tick - known, tick_step));
+  }
+};
+
+constexpr bool Conflict(Use a, Use b) { return a != b || a == Use::kWrite; }
+
+// The last `members` of a series, as a region and one more axis.
+struct Series {
+  Region first;
+  Axis repeat;
+
+  Series(const Access& access, uint32_t members)
+      : first(access.region), repeat{members, static_cast<uint64_t>(std::abs(access.step))} {
+    if (access.step > 0) first.address -= repeat.stride * (members - 1);
+  }
+
+  Range bounds() const { return {first.address, first.end() + repeat.stride * (repeat.count - 1)}; }
+};
+
+inline std::optional<Range> SharedBytes(const Series& a, const Series& b) {
+  return belay::SharedBytes(a.first, b.first, a.repeat, b.repeat);
+}
+
+}  // namespace belay::check

@@ -1,0 +1,201 @@
+#include "check/definedness.h"
+
+#include <bit>
+#include <cstring>
+
+namespace belay::check {
+namespace {
+
+constexpr uint64_t kAllBits = ~uint64_t{0};
+
+// Visits each word that the bits from `begin` to `end` touch, with a mask of them, while `visit` returns true.
+template <typename Visit>
+inline bool ForEachWord(uint64_t begin, uint64_t end, Visit visit) {
+  if (begin >= end) return true;
+  const uint64_t last = (end - 1) / 64;
+  uint64_t mask = kAllBits << begin % 64;
+  for (uint64_t word = begin / 64; word < last; ++word, mask = kAllBits) {
+    if (!visit(word, mask)) return false;
+  }
+  return visit(last, mask & kAllBits >> (63 - (end - 1) % 64));
+}
+
+inline bool AllSet(const std::vector<uint64_t>& bits, uint64_t begin, uint64_t end) {
+  return ForEachWord(begin, end, [&](uint64_t word, uint64_t mask) { return (~bits[word] & mask) == 0; });
+}
+
+void Assign(std::vector<uint64_t>& bits, uint64_t begin, uint64_t end, bool value) {
+  ForEachWord(begin, end, [words = bits.data(), value](uint64_t word, uint64_t mask) {
+    words[word] = value ? words[word] | mask : words[word] & ~mask;
+    return true;
+  });
+}
+
+uint64_t FirstEqual(const std::vector<uint64_t>& bits, uint64_t begin, uint64_t end, bool value) {
+  uint64_t found = end;
+  ForEachWord(begin, end, [&](uint64_t word, uint64_t mask) {
+    const uint64_t matches = (value ? bits[word] : ~bits[word]) & mask;
+    if (matches != 0) found = 64 * word + std::countr_zero(matches);
+    return matches == 0;
+  });
+  return found;
+}
+
+template <typename T>
+bool HoldsPoison(uint64_t address) {
+  T value;
+  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
+  return value == static_cast<T>(kPoisonWord);
+}
+
+}  // namespace
+
+bool DefinedBytes::All(Range range) {
+  Grow(range.end);
+  if (AllSet(coarse_, range.begin / 64, CeilDiv(range.end, 64))) return true;
+  const uint64_t inner_begin = RoundUp(range.begin, 64);
+  const uint64_t inner_end = range.end / 64 * 64;
+  if (inner_begin >= inner_end) return AllSet(fine_, range.begin, range.end);
+  return AllSet(fine_, range.begin, inner_begin) && AllSet(fine_, inner_end, range.end) &&
+         AllSet(coarse_, inner_begin / 64, inner_end / 64);
+}
+
+void DefinedBytes::Define(Range range) {
+  Grow(range.end);
+  Assign(fine_, range.begin, range.end, true);
+  const uint64_t first = range.begin / 64;
+  const uint64_t last = (range.end - 1) / 64;
+  Assign(coarse_, first + (fine_[first] == kAllBits ? 0 : 1), last + (fine_[last] == kAllBits ? 1 : 0), true);
+}
+
+void DefinedBytes::Undefine(Range range) {
+  Grow(range.end);
+  Assign(fine_, range.begin, range.end, false);
+  Assign(coarse_, range.begin / 64, CeilDiv(range.end, 64), false);
+}
+
+Range DefinedBytes::FirstHole(Range range) {
+  Grow(range.end);
+  const uint64_t begin = FirstEqual(fine_, range.begin, range.end, false);
+  return {begin, FirstEqual(fine_, begin, range.end, true)};
+}
+
+Range FirstFreshStretch(Range range) {
+  const uint64_t end = RoundUp(range.end, 4);
+  for (uint64_t at = range.begin / 4 * 4; at < range.end; at += 4) {
+    at += compute::FindPoison(reinterpret_cast<const std::byte*>(at), end - at);
+    if (at >= range.end) break;
+    if (!HoldsPoison<uint32_t>(at - 4) && !HoldsPoison<uint32_t>(at + 4)) continue;
+    uint64_t last = at + 4;
+    while (last < range.end && HoldsPoison<uint16_t>(last)) last += 2;
+    return {std::max(at, range.begin), std::min(last, range.end)};
+  }
+  return {range.end, range.end};
+}
+
+void Definedness::FindHoles(int source, const Operand& operand, const machine::Placement& placement) {
+  const bool in_gm = operand.space == Space::kGm;
+  if (operand.space == Space::kImmediate) return;
+  if (in_gm ? !placement.maybe_fresh : in(operand.space).All(placement.bounds)) return;
+  operand.ForEachIndex([&](uint32_t inner, uint32_t middle, uint32_t outer) {
+    const uint64_t run = operand.RunAddress(inner, middle, outer);
+    for (Range rest = {run, run + operand.bytes}; rest.begin < rest.end;) {
+      const Range hole = in_gm ? FirstFreshStretch(rest) : in(operand.space).FirstHole(rest);
+      if (hole.begin < hole.end) holes_.push_back({source, {inner, middle, outer}, {hole.begin - run, hole.end - run}});
+      rest.begin = hole.end;
+    }
+  });
+}
+
+std::optional<Definedness::Leak> Definedness::Flow(const Instruction& instruction,
+                                                   const machine::Placements& placements) {
+  const Operand& dst = instruction.dst;
+  holes_.clear();
+  for (int i = 0; i < instruction.sources; ++i) FindHoles(i, instruction.src[i], placements.src[i]);
+  if (dst.space == Space::kGm) {
+    // An atomic store also reads its destination.
+    const int old_value = instruction.sources;
+    if (instruction.atomic != Atomic::kNone) FindHoles(old_value, dst, placements.dst);
+    if (holes_.empty()) return std::nullopt;
+    const auto& [source, index, bytes] = holes_.front();
+    const Operand& from = source == old_value ? dst : instruction.src[source];
+    const uint64_t run = from.RunAddress(index[0], index[1], index[2]);
+    return Leak{from.space, {run + bytes.begin, run + bytes.end}};
+  }
+
+  DefinedBytes& target = in(dst.space);
+  if (instruction.op == Op::kPoison) {
+    dst.ForEachRun([&](Range run) { target.Undefine(run); });
+  } else if (!target.All(placements.dst.bounds)) {
+    dst.ForEachRun([&](Range run) { target.Define(run); });
+  }
+  if (holes_.empty()) return std::nullopt;
+  if (instruction.op == Op::kMmad) {
+    SpreadThroughMmad(instruction);
+  } else {
+    for (const Hole& hole : holes_) Spread(instruction, hole);
+  }
+  return std::nullopt;
+}
+
+void Definedness::Spread(const Instruction& instruction, const Hole& hole) {
+  const Operand& dst = instruction.dst;
+  const Operand& src = instruction.src[hole.source];
+  DefinedBytes& target = in(dst.space);
+  const auto [inner, middle, outer] = hole.index;
+  const uint64_t size = SizeOf(dst.type);
+  const Range elements = {hole.bytes.begin / SizeOf(src.type), CeilDiv(hole.bytes.end, SizeOf(src.type))};
+  if (instruction.op == Op::kTranspose) {
+    for (uint64_t column = elements.begin; column < elements.end; ++column) {
+      const uint64_t at = dst.RunAddress(column, middle, outer) + inner * size;
+      target.Undefine({at, at + size});
+    }
+    return;
+  }
+  Range spoilt = {0, dst.bytes};
+  if (instruction.op == Op::kCopy) {
+    spoilt = hole.bytes;
+  } else if (IsElementwise(instruction.op) && !src.splat) {
+    spoilt = {elements.begin * size, elements.end * size};
+  }
+  const uint64_t run = dst.RunAddress(inner, middle, outer);
+  target.Undefine({run + spoilt.begin, run + spoilt.end});
+}
+
+// A hole in A spoils a row of C, and one in B or the bias a column. Padding along k is never read.
+void Definedness::SpreadThroughMmad(const Instruction& mmad) {
+  constexpr uint64_t kRowBytes = kFractalRows * sizeof(float);
+  const Operand& c = mmad.dst;
+  DefinedBytes& target = in(c.space);
+  std::array<std::vector<bool>, 2> spoilt = {std::vector<bool>(size_t{c.count[0]} * kFractalRows),
+                                             std::vector<bool>(size_t{c.count[1]} * kFractalRows)};
+  for (const Hole& hole : holes_) {
+    const Operand& src = mmad.src[hole.source];
+    const uint64_t first_line = uint64_t{hole.index[1]} * kFractalRows;
+    if (hole.source < 2) {
+      for (uint64_t at = hole.bytes.begin; at < hole.bytes.end; at = RoundUp(at + 1, kBlockBytes)) {
+        const uint64_t k = (uint64_t{hole.index[0]} * kBlockBytes + at % kBlockBytes) / SizeOf(src.type);
+        if (k < mmad.shape.k) spoilt[hole.source][first_line + at / kBlockBytes] = true;
+      }
+    } else if (src.space == Space::kBias) {
+      for (uint64_t at = hole.bytes.begin; at < hole.bytes.end; ++at) spoilt[1][first_line + at / sizeof(float)] = true;
+    } else {
+      const uint64_t run = c.RunAddress(hole.index[0], hole.index[1], 0);
+      target.Undefine({run + hole.bytes.begin, run + hole.bytes.end});
+    }
+  }
+  c.ForEachIndex([&](uint32_t m, uint32_t n, uint32_t) {
+    const uint64_t fractal = c.RunAddress(m, n, 0);
+    for (uint64_t line = 0; line < kFractalRows; ++line) {
+      if (spoilt[0][uint64_t{m} * kFractalRows + line]) {
+        target.Undefine({fractal + line * kRowBytes, fractal + (line + 1) * kRowBytes});
+      }
+      if (!spoilt[1][uint64_t{n} * kFractalRows + line]) continue;
+      for (uint64_t at = fractal + line * sizeof(float); at < fractal + c.bytes; at += kRowBytes) {
+        target.Undefine({at, at + sizeof(float)});
+      }
+    }
+  });
+}
+
+}  // namespace belay::check

@@ -1,0 +1,250 @@
+// Conversions between element types.
+//
+// Each type has one step to and one from a hub: float if that holds it exactly, else double. A pair of types is a
+// chain of such steps through a small buffer. Steps before the last are exact or round to odd, so a value is rounded
+// only once.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/convert.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "compute/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace belay::compute::HWY_NAMESPACE {
+namespace {
+
+using Step = void (*)(const Rows&, Rounding);
+
+template <class D, class V>
+HWY_INLINE V ToIntegral(D d, V x, Rounding rounding) {
+  if (rounding <= Rounding::kEven) return hn::Round(x);
+  if (rounding == Rounding::kFloor) return hn::Floor(x);
+  if (rounding == Rounding::kCeil) return hn::Ceil(x);
+  const V whole = hn::Trunc(x);
+  if (rounding == Rounding::kTruncate) return whole;
+  const V half = hn::Set(d, 0.5);
+  const V rest = hn::Abs(hn::Sub(x, whole));
+  const V halved = hn::Mul(whole, half);
+  const auto outward = rounding == Rounding::kAway
+                           ? hn::Ge(rest, half)
+                           : hn::And(hn::Gt(rest, hn::Zero(d)), hn::Eq(halved, hn::Trunc(halved)));
+  return hn::IfThenElse(outward, hn::Add(whole, hn::CopySign(hn::Set(d, 1), x)), whole);
+}
+
+struct Format {
+  double epsilon;
+  double smallest_normal;
+  double largest;
+};
+
+template <typename T>
+constexpr Format kFormat = std::is_same_v<T, Half>       ? Format{0x1p-10, 0x1p-14, 65504}
+                           : std::is_same_v<T, Bfloat16> ? Format{0x1p-7, 0x1p-126, 0x1.fep127}
+                                                         : Format{0x1p-23, 0x1p-126, 0x1.fffffep127};
+
+// Rounds to a value that T holds exactly, or to one that overflows it.
+template <typename T, class D, class V>
+HWY_INLINE V ToPrecision(D d, V x, Rounding rounding) {
+  if (rounding <= Rounding::kEven) return x;  // the narrowing that follows does this
+  const V binade = hn::Max(hn::And(x, hn::Inf(d)), hn::Set(d, kFormat<T>.smallest_normal));
+  const V ulp = hn::Mul(binade, hn::Set(d, kFormat<T>.epsilon));
+  V result = hn::Mul(ToIntegral(d, hn::Div(x, ulp), rounding), ulp);
+  const V largest = hn::Set(d, kFormat<T>.largest);
+  if (rounding != Rounding::kAway && rounding != Rounding::kCeil) result = hn::Min(result, largest);
+  if (rounding != Rounding::kAway && rounding != Rounding::kFloor) result = hn::Max(result, hn::Neg(largest));
+  return hn::IfThenElse(hn::IsFinite(x), hn::CopySign(result, x), x);
+}
+
+// Rounds to odd above 2^53, where double runs out of bits.
+template <class D>
+HWY_INLINE hn::Vec<D> Int64ToDouble(D d, hn::Vec<hn::RebindToSigned<D>> x) {
+  const hn::RebindToSigned<D> di;
+  const auto low = hn::Set(di, 0x7ff);
+  const auto sticky = hn::AndNot(low, hn::Or(x, hn::Add(hn::And(x, low), low)));
+  const auto limit = hn::Set(di, int64_t{1} << 53);
+  return hn::ConvertTo(d, hn::IfThenElse(hn::Or(hn::Gt(x, limit), hn::Lt(x, hn::Neg(limit))), sticky, x));
+}
+
+template <typename From, class D>
+HWY_INLINE hn::Vec<D> LoadAsHub(D d, const std::byte* from) {
+  using Hub = hn::TFromD<D>;
+  if constexpr (std::is_same_v<Lane<From>, Hub>) {
+    return Load<From>(d, from);
+  } else {
+    const auto raw = LoadRaw(hn::Rebind<From, D>(), from);
+    const hn::RebindToSigned<D> di;
+    if constexpr (std::is_same_v<From, int64_t>) {
+      return Int64ToDouble(d, raw);
+    } else if constexpr (sizeof(From) == sizeof(Hub)) {
+      return hn::ConvertTo(d, raw);
+    } else if constexpr (std::is_same_v<From, uint32_t>) {
+      return hn::ConvertTo(d, hn::BitCast(di, hn::PromoteTo(hn::RebindToUnsigned<D>(), raw)));
+    } else if constexpr (sizeof(From) == 4) {
+      return hn::PromoteTo(d, raw);
+    } else {
+      return hn::ConvertTo(d, hn::PromoteTo(di, raw));
+    }
+  }
+}
+
+// Integers saturate, and NaN gives 0.
+template <typename To, class D, class V>
+HWY_INLINE auto ToInteger(D d, V x, Rounding rounding) {
+  using Limits = std::numeric_limits<To>;
+  const hn::RebindToSigned<D> di;
+  const hn::Rebind<To, D> to;
+  const V whole = hn::IfThenZeroElse(hn::IsNaN(x), ToIntegral(d, x, rounding));
+  if constexpr (sizeof(To) == sizeof(hn::TFromD<D>)) {
+    return hn::ConvertTo(di, whole);
+  } else {
+    const auto wide = hn::ConvertTo(di, hn::Clamp(whole, hn::Set(d, Limits::min()), hn::Set(d, Limits::max())));
+    return hn::BitCast(to, hn::TruncateTo(hn::RebindToUnsigned<decltype(to)>(),
+                                          hn::BitCast(hn::RebindToUnsigned<D>(), wide)));
+  }
+}
+
+template <typename To, typename From, typename Hub>
+void Through(const Rows& rows, Rounding rounding) {
+  const hn::ScalableTag<Hub> d;
+  const size_t length = rows.length;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    for (size_t done = 0; done < length; done += hn::Lanes(d), to += hn::Lanes(d) * sizeof(To)) {
+      const auto x = LoadAsHub<From>(d, from + done * sizeof(From));
+      if constexpr (std::is_same_v<To, From>) {
+        StoreRaw(ToIntegral(d, x, rounding), to, length - done);
+      } else if constexpr (std::is_same_v<To, Hub>) {
+        StoreRaw(x, to, length - done);
+      } else if constexpr (std::is_integral_v<To>) {
+        StoreRaw(ToInteger<To>(d, x, rounding), to, length - done);
+      } else if constexpr (std::is_same_v<To, float>) {
+        StoreRaw(hn::DemoteTo(hn::Rebind<float, decltype(d)>(), ToPrecision<To>(d, x, rounding)), to, length - done);
+      } else {
+        Store<To>(ToPrecision<To>(d, x, rounding), to, length - done);
+      }
+    }
+  }
+}
+
+// Keeps the low bits of each integer.
+template <typename To, typename From>
+void Wrap(const Rows& rows, Rounding /*rounding*/) {
+  const hn::ScalableTag<From> d;
+  for (size_t row = 0; row < rows.count; ++row) {
+    for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
+      const auto x = LoadRaw(d, rows.src[0].data + row * rows.src[0].stride + done * sizeof(From));
+      StoreRaw(hn::TruncateTo(hn::Rebind<To, decltype(d)>(), x), rows.dst + row * rows.dst_stride + done * sizeof(To),
+               rows.length - done);
+    }
+  }
+}
+
+constexpr bool FitsFloat(Type type) { return IsFloat(type) || SizeOf(type) < 4; }
+
+template <typename Hub>
+Step StepToHub(Type from) {
+  return WithType(from, []<typename T>(T) -> Step {
+    constexpr bool kWide = !FitsFloat(kTypeOf<T>) || std::is_same_v<T, float>;
+    if constexpr (kWide == std::is_same_v<Hub, double> && !std::is_same_v<T, uint64_t>) return Through<Hub, T, Hub>;
+    return nullptr;
+  });
+}
+
+template <typename Hub>
+Step StepFromHub(Type to) {
+  return WithType(to, []<typename T>(T) -> Step {
+    constexpr bool kFromFloat = sizeof(T) < 8 && !std::is_same_v<T, uint32_t>;
+    constexpr bool kFromDouble = sizeof(T) >= 4 && !std::is_same_v<T, uint64_t>;
+    if constexpr (std::is_same_v<Hub, float> ? kFromFloat : kFromDouble) return Through<T, Hub, Hub>;
+    return nullptr;
+  });
+}
+
+struct Chain {
+  std::array<std::pair<Step, Rounding>, 3> steps;
+  size_t size = 0;
+
+  void Add(Step step, Rounding rounding) { steps[size++] = {step, rounding}; }
+};
+
+Chain Plan(Type to, Type from, Rounding rounding, bool saturate) {
+  Chain chain;
+  if (!saturate && !IsFloat(to) && SizeOf(to) < 4 && (IsFloat(from) || SizeOf(from) == 4)) {
+    if (IsFloat(from)) chain = Plan(Type::kInt32, from, rounding, true);
+    chain.Add(SizeOf(to) == 1 ? Wrap<uint8_t, uint32_t> : Wrap<uint16_t, uint32_t>, rounding);
+  } else if (!saturate && !IsFloat(to) && SizeOf(to) == 4 && SizeOf(from) == 8) {
+    chain.Add(Wrap<uint32_t, uint64_t>, rounding);
+  } else if (from == Type::kInt32 && to == Type::kFloat && rounding <= Rounding::kEven) {
+    chain.Add(Through<float, int32_t, float>, rounding);
+  } else if (FitsFloat(from) && StepFromHub<float>(to) != nullptr) {
+    if (from != Type::kFloat) chain.Add(StepToHub<float>(from), rounding);
+    if (to != Type::kFloat || from == Type::kFloat) chain.Add(StepFromHub<float>(to), rounding);
+  } else {
+    if (FitsFloat(from) && from != Type::kFloat) chain.Add(StepToHub<float>(from), rounding);
+    chain.Add(StepToHub<double>(FitsFloat(from) ? Type::kFloat : from), rounding);
+    if (StepFromHub<double>(to) != nullptr) {
+      chain.Add(StepFromHub<double>(to), rounding);
+    } else {
+      chain.Add(StepFromHub<double>(Type::kFloat), Rounding::kOdd);
+      chain.Add(StepFromHub<float>(to), rounding);
+    }
+  }
+  return chain;
+}
+
+void ConvertRows(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows) {
+  const Chain chain = Plan(to, from, rounding, saturate);
+  if (chain.size == 1) return chain.steps[0].first(rows, rounding);
+  constexpr size_t kChunk = 512;
+  HWY_ALIGN double buffers[2][kChunk];
+  for (size_t row = 0; row < rows.count; ++row) {
+    for (size_t done = 0; done < rows.length; done += kChunk) {
+      const void* input = rows.src[0].data + row * rows.src[0].stride + done * SizeOf(from);
+      for (size_t i = 0; i < chain.size; ++i) {
+        void* output = buffers[i % 2];
+        if (i + 1 == chain.size) output = rows.dst + row * rows.dst_stride + done * SizeOf(to);
+        chain.steps[i].first(Rows::Flat(output, input, HWY_MIN(kChunk, rows.length - done)), chain.steps[i].second);
+        input = output;
+      }
+    }
+  }
+}
+
+template <typename T>
+void IotaOf(std::byte* dst, size_t count, T first, T step) {
+  const hn::ScalableTag<T> d;
+  for (size_t done = 0; done < count; done += hn::Lanes(d)) {
+    const auto offsets = hn::Mul(hn::Iota(d, static_cast<T>(done)), hn::Set(d, step));
+    StoreRaw(hn::Add(hn::Set(d, first), offsets), dst + done * sizeof(T), count - done);
+  }
+}
+
+void IotaLanes(void* dst, size_t count, double first, double step, bool real) {
+  auto* to = static_cast<std::byte*>(dst);
+  if (real) return IotaOf(to, count, static_cast<float>(first), static_cast<float>(step));
+  IotaOf<uint32_t>(to, count, static_cast<int64_t>(first), static_cast<int64_t>(step));
+}
+
+}  // namespace
+}  // namespace belay::compute::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace belay::compute {
+
+HWY_EXPORT(ConvertRows);
+HWY_EXPORT(IotaLanes);
+
+void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows) {
+  HWY_DYNAMIC_DISPATCH(ConvertRows)(to, from, rounding, saturate, rows);
+}
+
+void Iota(void* dst, size_t count, double first, double step, bool real) {
+  HWY_DYNAMIC_DISPATCH(IotaLanes)(dst, count, first, step, real);
+}
+
+}  // namespace belay::compute
+#endif

@@ -1,0 +1,141 @@
+// Walks an instruction's outer axes and hands its rows to a kernel.
+#include <bit>
+#include <cstring>
+
+#include "compute/kernels.h"
+
+namespace belay::compute {
+namespace {
+
+constexpr size_t kChunkBytes = 4096;
+
+template <typename Kernel>
+void ForEachPlane(const Instruction& instruction, const Pointers& pointers, size_t length, size_t count,
+                  Kernel kernel) {
+  const Operand& dst = instruction.dst;
+  Rows rows;
+  rows.length = length;
+  rows.count = count;
+  rows.dst_stride = dst.stride[0];
+  for (uint32_t outer = 0; outer < dst.count[2]; ++outer) {
+    for (uint32_t middle = 0; middle < dst.count[1]; ++middle) {
+      rows.dst = pointers.dst + middle * dst.stride[1] + outer * dst.stride[2];
+      for (int i = 0; i < instruction.sources; ++i) {
+        const Operand& src = instruction.src[i];
+        rows.src[i] = {pointers.src[i] + middle * src.stride[1] + outer * src.stride[2], src.stride[0], src.splat};
+      }
+      kernel(rows);
+    }
+  }
+}
+
+double ValueOf(const Operand& immediate) {
+  const uint64_t bits = immediate.address;
+  const int unused = 64 - 8 * static_cast<int>(SizeOf(immediate.type));
+  if (immediate.type == Type::kFloat) return std::bit_cast<float>(static_cast<uint32_t>(bits));
+  if (immediate.type == Type::kHalf) return Half::FromBits(bits);
+  return static_cast<double>(static_cast<int64_t>(bits << unused) >> unused);
+}
+
+void WriteIota(const Instruction& iota, const Pointers& pointers) {
+  const Operand& dst = iota.dst;
+  const bool real = IsFloat(dst.type);
+  const double step = ValueOf(iota.src[1]);
+  double first = ValueOf(iota.src[0]);
+  dst.ForEachRun([&](Range run) {
+    for (uint64_t at = run.begin; at < run.end;) {
+      std::array<uint32_t, (kChunkBytes + kReadSlack) / 4> lanes;
+      const size_t count = std::min(kChunkBytes / 4, (run.end - at) / SizeOf(dst.type));
+      std::byte* to = pointers.dst + (at - dst.address);
+      Iota(SizeOf(dst.type) == 4 ? to : static_cast<void*>(lanes.data()), count, first, step, real);
+      if (SizeOf(dst.type) != 4) {
+        Convert(dst.type, real ? Type::kFloat : Type::kInt32, Rounding::kEven, false,
+                Rows::Flat(to, lanes.data(), count));
+      }
+      first += step * static_cast<double>(count);
+      at += count * SizeOf(dst.type);
+    }
+  });
+}
+
+// GM may end right after the operand, so both sides are staged where whole vectors can be loaded.
+void Accumulate(const Instruction& store, const Rows& rows) {
+  const Type type = store.dst.type;
+  const Op op = store.atomic == Atomic::kAdd ? Op::kAdd : store.atomic == Atomic::kMax ? Op::kMax : Op::kMin;
+  const RowKernel combine = FindElementwise(op, type);
+  const size_t chunk = kChunkBytes / SizeOf(type);
+  alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> old;
+  alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> converted;
+  for (size_t row = 0; row < rows.count; ++row) {
+    for (size_t done = 0; done < rows.length; done += chunk) {
+      const size_t length = std::min(chunk, rows.length - done);
+      std::byte* to = rows.dst + row * rows.dst_stride + done * SizeOf(type);
+      const std::byte* from = rows.src[0].data + row * rows.src[0].stride + done * SizeOf(store.src[0].type);
+      if (store.op == Op::kConvert) {
+        Convert(type, store.src[0].type, store.rounding, store.saturate, Rows::Flat(converted.data(), from, length));
+        from = converted.data();
+      }
+      std::memcpy(old.data(), to, length * SizeOf(type));
+      combine({length, 1, to, 0, {{{old.data(), 0, false}, {from, 0, false}}}});
+    }
+  }
+}
+
+}  // namespace
+
+bool Supports(Op op, Type type) {
+  if (op <= Op::kMulAdd) return FindElementwise(op, type) != nullptr;
+  if (IsReduction(op)) return FindReduction(op, type) != nullptr;
+  if (op == Op::kConvert) return type != Type::kUint64;
+  if (op == Op::kIota) return SizeOf(type) < 8 && type != Type::kBfloat16;
+  return true;
+}
+
+void Poison(std::byte* memory, size_t bytes) {
+  const auto* pattern = reinterpret_cast<const std::byte*>(&kPoisonWord);
+  const auto fill_odd_byte = [&](std::byte* at) { *at = pattern[reinterpret_cast<uintptr_t>(at) % 2]; };
+  if (bytes == 0) return;
+  const size_t skipped = reinterpret_cast<uintptr_t>(memory) % 2;
+  Fill(2, Rows::Flat(memory + skipped, pattern, (bytes - skipped) / 2));
+  fill_odd_byte(memory);
+  fill_odd_byte(memory + bytes - 1);
+}
+
+void Execute(const Instruction& instruction, const Pointers& pointers) {
+  const Operand& dst = instruction.dst;
+  const Operand& src = instruction.src[0];
+  const auto each = [&](size_t length, auto kernel) {
+    ForEachPlane(instruction, pointers, length, dst.count[0], kernel);
+  };
+  if (instruction.atomic != Atomic::kNone) {
+    return each(dst.elements(), [&](const Rows& rows) { Accumulate(instruction, rows); });
+  }
+  switch (instruction.op) {
+    case Op::kCopy:
+      return each(dst.bytes, Copy);
+    case Op::kFill:
+      return each(dst.elements(), [&](const Rows& rows) { Fill(SizeOf(dst.type), rows); });
+    case Op::kConvert:
+      return each(dst.elements(), [&](const Rows& rows) {
+        Convert(dst.type, src.type, instruction.rounding, instruction.saturate, rows);
+      });
+    case Op::kIota:
+      return WriteIota(instruction, pointers);
+    case Op::kPoison:
+      return dst.ForEachRun([&](Range run) { Poison(pointers.dst + (run.begin - dst.address), dst.bytes); });
+    case Op::kTranspose:
+      return ForEachPlane(instruction, pointers, src.elements(), src.count[0],
+                          [&](const Rows& rows) { Transpose(SizeOf(dst.type), rows); });
+    case Op::kSort32:
+      return each(src.elements(), [&](const Rows& rows) { Sort32(src.type, rows); });
+    case Op::kMerge:
+      return Merge(instruction, pointers);
+    case Op::kMmad:
+      return Mmad(instruction, pointers);
+    default:
+      if (IsReduction(instruction.op)) return each(src.elements(), FindReduction(instruction.op, src.type));
+      return each(dst.elements(), FindElementwise(instruction.op, dst.type));
+  }
+}
+
+}  // namespace belay::compute

@@ -1,0 +1,51 @@
+// The loops behind compute::Execute. Each picks the best Highway target at run time.
+#pragma once
+
+#include "compute/compute.h"
+
+namespace belay::compute {
+
+// `count` rows of `length` elements.
+struct Rows {
+  struct Source {
+    const std::byte* data;
+    size_t stride;
+    bool splat;
+  };
+
+  size_t length;
+  size_t count;
+  std::byte* dst;
+  size_t dst_stride;
+  std::array<Source, 3> src;
+
+  static Rows Flat(void* dst, const void* src, size_t length) {
+    return {length, 1, static_cast<std::byte*>(dst), 0, {{{static_cast<const std::byte*>(src), 0, false}}}};
+  }
+};
+
+using RowKernel = void (*)(const Rows&);
+
+// Null where the operation does not exist for the type.
+RowKernel FindElementwise(Op op, Type type);
+RowKernel FindReduction(Op op, Type type);
+
+void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows);
+
+// Writes first + i * step as 32-bit lanes: floats if `real`, else integers.
+void Iota(void* dst, size_t count, double first, double step, bool real);
+
+// Lengths are in bytes for Copy. Fill takes one element per row from src[0].
+void Copy(const Rows& rows);
+void Fill(uint32_t element_bytes, const Rows& rows);
+
+// The source has rows.count rows of rows.length elements.
+void Transpose(uint32_t element_bytes, const Rows& rows);
+
+// Each row is 32 scores in src[0] and 32 indices in src[1].
+void Sort32(Type type, const Rows& rows);
+void Merge(const Instruction& merge, const Pointers& pointers);
+
+void Mmad(const Instruction& mmad, const Pointers& pointers);
+
+}  // namespace belay::compute

@@ -1,0 +1,114 @@
+// Reductions of a row to one element.
+//
+// A sum adds the row's 256-byte repeats lane by lane, in sequence, and then adds the lanes as a binary tree over
+// neighbours, rounding every node to the element type. The order does not depend on the host's vector width.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/reduce.cpp"
+#include <hwy/foreach_target.h>
+
+#include <hwy/highway.h>
+
+#include "compute/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace belay::compute::HWY_NAMESPACE {
+namespace {
+
+template <Op kOp, typename T>
+constexpr Lane<T> Identity() {
+  using Limits = std::numeric_limits<Lane<T>>;
+  if constexpr (kOp == Op::kReduceSum) return static_cast<Lane<T>>(-0.0);
+  if constexpr (Limits::has_infinity) return kOp == Op::kReduceMax ? -Limits::infinity() : Limits::infinity();
+  return kOp == Op::kReduceMax ? Limits::lowest() : Limits::max();
+}
+
+template <Op kOp, typename T, class V>
+HWY_INLINE V Combine(V a, V b) {
+  if constexpr (kOp == Op::kReduceSum) return RoundAs<T>(hn::Add(a, b));
+  return Extreme<kOp == Op::kReduceMax>(a, b);
+}
+
+// The result is in the first lane.
+template <Op kOp, typename T>
+HWY_INLINE auto ReduceRow(const std::byte* from, size_t length) {
+  const Tag<T> d;
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
+  constexpr size_t kVectors = kRepeat / kLanes;
+  const auto identity = hn::Set(d, Identity<kOp, T>());
+  hn::Vec<Tag<T>> partial[kVectors];
+  for (auto& lanes : partial) lanes = identity;
+  size_t done = 0;
+  for (; done + kRepeat <= length; done += kRepeat) {
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kVectors; ++i) {
+      partial[i] = Combine<kOp, T>(partial[i], Load<T>(d, from + (done + i * kLanes) * sizeof(T)));
+    }
+  }
+  HWY_UNROLL(8)
+  for (size_t i = 0; i < kVectors; ++i, done += kLanes) {
+    if (done >= length) break;
+    const auto inside = hn::FirstN(d, HWY_MIN(length - done, kLanes));
+    partial[i] = Combine<kOp, T>(partial[i], hn::IfThenElse(inside, Load<T>(d, from + done * sizeof(T)), identity));
+  }
+  HWY_UNROLL(8)
+  for (size_t nodes = kRepeat / 2; nodes > 0; nodes /= 2) {
+    HWY_UNROLL(4)
+    for (size_t i = 0; i * kLanes < nodes; ++i) {
+      const auto low = partial[2 * i];
+      const auto high = nodes >= kLanes ? partial[2 * i + 1] : low;
+      partial[i] = Combine<kOp, T>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+    }
+  }
+  return partial[0];
+}
+
+template <Op kOp, typename T>
+void Reduce(const Rows& rows) {
+  for (size_t row = 0; row < rows.count; ++row) {
+    const auto result = ReduceRow<kOp, T>(rows.src[0].data + row * rows.src[0].stride, rows.length);
+    Store<T>(result, rows.dst + row * rows.dst_stride, 1);
+  }
+}
+
+// Writes the lowest index of the extreme value, as an unsigned integer of the element's size.
+template <Op kExtreme, typename T>
+void Locate(const Rows& rows) {
+  const Tag<T> d;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    const auto best = hn::Set(d, hn::GetLane(ReduceRow<kExtreme, T>(from, rows.length)));
+    for (size_t done = 0;; done += hn::Lanes(d)) {
+      const auto values = Load<T>(d, from + done * sizeof(T));
+      const intptr_t lane = hn::FindFirstTrue(d, hn::Or(hn::Eq(values, best), hn::Not(hn::Eq(values, values))));
+      if (lane < 0) continue;
+      const auto index = static_cast<hwy::UnsignedFromSize<sizeof(T)>>(done + lane);
+      std::memcpy(rows.dst + row * rows.dst_stride, &index, sizeof index);
+      break;
+    }
+  }
+}
+
+RowKernel Find(Op op, Type type) {
+  return WithType(type, [&]<typename T>(T) -> RowKernel {
+    if constexpr (sizeof(T) == 2 || sizeof(T) == 4) {
+      return std::array{Reduce<Op::kReduceSum, T>, Reduce<Op::kReduceMax, T>, Reduce<Op::kReduceMin, T>,
+                        Locate<Op::kReduceMax, T>, Locate<Op::kReduceMin, T>}[Index(op) - Index(Op::kReduceSum)];
+    }
+    return nullptr;
+  });
+}
+
+}  // namespace
+}  // namespace belay::compute::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace belay::compute {
+
+HWY_EXPORT(Find);
+
+RowKernel FindReduction(Op op, Type type) { return HWY_DYNAMIC_DISPATCH(Find)(op, type); }
+
+}  // namespace belay::compute
+#endif

@@ -1,0 +1,213 @@
+// DataCopy, DataCopyPad and the modes that govern them.
+#include "belay/isa/copy.h"
+
+#include "lower/matrix.h"
+#include "lower/type_rules.h"
+
+namespace belay {
+
+using lower::Core;
+using lower::Kind;
+using lower::Matrix;
+using lower::Pieces;
+using lower::RegistersOf;
+using lower::Use;
+
+namespace {
+
+constexpr int64_t kMostBursts = 4095;
+
+Space SpaceOf(const End& end) { return end.local != nullptr ? end.local->space : Space::kGm; }
+
+// The pipe that joins the two ends; nothing if the copy is the other kind of core's work.
+std::optional<Pipe> OpenPath(Core& core, const End& dst, const End& src) {
+  if (dst.local != nullptr) lower::CheckTensor(core, *dst.local, "destination");
+  if (src.local != nullptr) lower::CheckTensor(core, *src.local, "source");
+  const Space to = SpaceOf(dst);
+  const Space from = SpaceOf(src);
+  const Space chip = from == Space::kGm ? to : from;
+  const bool through_gm = (from == Space::kGm || to == Space::kGm) && chip <= Space::kL1;
+  if (!through_gm && (from != Space::kUb || to != Space::kUb)) {
+    core.Fail(Kind::kUnsupported, "from {} to {} is not in belay", Name(from), Name(to));
+  }
+  if (!core.Runs(chip == Space::kUb ? CoreKind::kVector : CoreKind::kCube)) return std::nullopt;
+  return from == Space::kGm ? Pipe::kMte2 : to == Space::kGm ? Pipe::kMte3 : Pipe::kV;
+}
+
+Operand BindEnd(Core& core, const End& end, Region region, Use use) {
+  if (end.local != nullptr) return lower::Bind(core, *end.local, region, use);
+  region.address += reinterpret_cast<uint64_t>(end.global);
+  return Operand::In(Space::kGm, end.type, region);
+}
+
+void CheckGmAlignment(Core& core, const End& end) {
+  if (end.local == nullptr && reinterpret_cast<uint64_t>(end.global) % SizeOf(end.type) != 0) {
+    core.Error(Kind::kMisaligned, "has a GM address that is not a multiple of its {}-byte element", SizeOf(end.type));
+  }
+}
+
+void IssueCopy(Pieces& pieces, Pipe pipe, const Operand& dst, const Operand& src) {
+  Instruction copy(Op::kCopy, pipe, dst, src);
+  if (dst.space == Space::kGm) {
+    const lower::Registers& registers = RegistersOf(pieces.core());
+    copy.atomic = registers.atomic;
+    if (copy.atomic != Atomic::kNone) copy.dst.type = copy.src[0].type = registers.atomic_type;
+  } else if (pipe == Pipe::kV && (dst.address != src.address || !dst.SameShape(src))) {
+    // Moving data down by a whole repeat or more is safe.
+    if (dst.count[0] > 1 || dst.address + kRepeatBytes > src.address) lower::ForbidOverlap(pieces.core(), dst, src);
+  }
+  dst.count[0] > 1 ? pieces.IssueJoined(copy) : pieces.Issue(copy);
+}
+
+void CopyBursts(Core& core, Pipe pipe, const End& dst, const End& src, uint32_t count, uint64_t bytes,
+                uint64_t dst_stride, uint64_t src_stride) {
+  CheckGmAlignment(core, dst);
+  CheckGmAlignment(core, src);
+  Pieces pieces(core);
+  IssueCopy(pieces, pipe, BindEnd(core, dst, Region::Of(0, bytes, {count, dst_stride}), Use::kWrite),
+            BindEnd(core, src, Region::Of(0, bytes, {count, src_stride}), Use::kRead));
+}
+
+void CopyInPadded(Core& core, const End& dst, const End& src, const Bursts& bursts, const Padding& padding) {
+  const uint32_t size = SizeOf(dst.type);
+  lower::CheckLimit(core, "leftPadding", padding.left, 0, kBlockBytes / size);
+  lower::CheckLimit(core, "rightPadding", padding.right, 0, kBlockBytes / size);
+  const uint64_t left = uint64_t{padding.left} * size;
+  const uint64_t whole = RoundUp(left + bursts.length + uint64_t{padding.right} * size, kBlockBytes);
+  const Axis rows = {bursts.count, whole + uint64_t{bursts.dst_gap} * kBlockBytes};
+  const auto part = [&](uint64_t begin, uint64_t end) {
+    return BindEnd(core, dst, Region::Of(begin, end - begin, rows), Use::kWrite);
+  };
+  Pieces pieces(core);
+  const Operand data = part(left, left + bursts.length);
+  const Region in_gm = Region::Of(0, bursts.length, {bursts.count, uint64_t{bursts.length} + bursts.src_gap});
+  IssueCopy(pieces, Pipe::kMte2, data, BindEnd(core, src, in_gm, Use::kRead));
+  if (bursts.length == 0) return;
+
+  const uint64_t tail = RoundUp(left + bursts.length, size);
+  pieces.Poison(Pipe::kMte2, part(left + bursts.length, tail));
+  const std::optional<uint64_t> bits = padding.given ? padding.bits : RegistersOf(core).pad_bits;
+  for (const Operand& pad : {part(0, left), part(tail, whole)}) {
+    if (padding.left == 0 && padding.right == 0) {
+      Operand first = data;
+      first.bytes = size;
+      first.splat = true;
+      pieces.Issue({Op::kFill, Pipe::kMte2, pad, first});
+    } else if (bits) {
+      pieces.Fill(Pipe::kMte2, pad, *bits);
+    } else {
+      pieces.Poison(Pipe::kMte2, pad);
+    }
+  }
+}
+
+void CopyFractals(Core& core, Pipe pipe, const End& nz, const End& nd, const FractalCopy& shape) {
+  const uint32_t size = SizeOf(nd.type);
+  const uint32_t strip = lower::BlockElements(nd.type);
+  const bool loads = pipe == Pipe::kMte2;
+  if (shape.matrices == 0 || shape.rows == 0 || shape.columns == 0) return;
+  // On the way out a strip is always 16 elements wide.
+  const uint32_t width = loads ? strip : kFractalRows;
+  const uint64_t row_bytes = uint64_t{width} * size;
+  const lower::Dimension rows = lower::Dimension::Plain(shape.nz_row_stride * row_bytes);
+  const auto columns = lower::Dimension::Blocked(width, size, shape.nz_column_stride * row_bytes);
+  lower::Bind(core, *nz.local,
+              Region::Of(0, row_bytes, {shape.rows, rows.inner}, {CeilDiv(shape.columns, width), columns.Offset(width)},
+                         {shape.matrices, shape.nz_matrix_stride * size}),
+              loads ? Use::kWrite : Use::kRead);
+  Pieces pieces(core);
+  for (uint64_t i = 0; i < shape.matrices; ++i) {
+    const Matrix fractals = {nz.local->space, nz.type, nz.local->address + i * shape.nz_matrix_stride * size, rows, columns};
+    const Matrix plain = Matrix::RowMajor(
+        Space::kGm, nd.type, reinterpret_cast<uint64_t>(nd.global) + i * shape.nd_matrix_stride * size, shape.nd_row_stride);
+    if (loads) {
+      lower::LoadFractals(pieces, fractals, plain, shape.rows, shape.columns);
+    } else {
+      lower::MoveMatrix(pieces, {pipe, RegistersOf(core).atomic}, plain, fractals, shape.rows, shape.columns);
+    }
+  }
+}
+
+}  // namespace
+
+void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
+  Core& core = Core::Enter(call);
+  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
+  if (!pipe) return;
+  const uint64_t asked = uint64_t{count} * SizeOf(dst.type);
+  const uint64_t bytes = asked / kBlockBytes * kBlockBytes;
+  if (bytes != asked) {
+    core.Warn(Kind::kTruncated, "is asked for {} bytes and copies {}, whole 32-byte blocks only; DataCopyPad copies any length",
+              asked, bytes);
+  }
+  CopyBursts(core, *pipe, dst, src, 1, bytes, 0, 0);
+}
+
+void CopyBlocks(Call call, const End& dst, const End& src, const Bursts& bursts) {
+  Core& core = Core::Enter(call);
+  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
+  if (!pipe) return;
+  lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
+  const uint64_t bytes = uint64_t{bursts.length} * kBlockBytes;
+  CopyBursts(core, *pipe, dst, src, bursts.count, bytes, bytes + uint64_t{bursts.dst_gap} * kBlockBytes,
+             bytes + uint64_t{bursts.src_gap} * kBlockBytes);
+}
+
+void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, const Padding& padding) {
+  Core& core = Core::Enter(call);
+  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
+  if (!pipe) return;
+  lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
+  lower::CheckLimit(core, "blockLen", bursts.length, 0, (1 << 21) - 1);
+  if (*pipe == Pipe::kMte2) return CopyInPadded(core, dst, src, bursts, padding);
+  const uint64_t bytes = bursts.length;
+  const uint64_t src_stride = RoundUp(bytes, kBlockBytes) + uint64_t{bursts.src_gap} * kBlockBytes;
+  Pieces pieces(core);
+  IssueCopy(pieces, *pipe, BindEnd(core, dst, Region::Of(0, bytes, {bursts.count, bytes + bursts.dst_gap}), Use::kWrite),
+            BindEnd(core, src, Region::Of(0, bytes, {bursts.count, src_stride}), Use::kRead));
+}
+
+void CopyNdToNz(Call call, const End& dst, const End& src, const FractalCopy& shape) {
+  Core& core = Core::Enter(call);
+  if (const auto pipe = OpenPath(core, dst, src)) CopyFractals(core, *pipe, dst, src, shape);
+}
+
+void CopyNzToNd(Call call, const End& dst, const End& src, const FractalCopy& shape) {
+  Core& core = Core::Enter(call);
+  if (const auto pipe = OpenPath(core, dst, src)) CopyFractals(core, *pipe, src, dst, shape);
+}
+
+void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits, bool fenced) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector) || count == 0) return;
+  lower::CheckType(core, dst.type, lower::kWords);
+  Local staging = lower::ImplicitScratch(core, kBlockBytes);
+  staging.type = dst.type;
+  const uint64_t bytes = count * SizeOf(dst.type);
+  const uint64_t chunk = std::min<uint64_t>(RoundUp(bytes, kBlockBytes), staging.buffer_end - staging.address);
+  machine::Pipes& pipes = core.pipes();
+  pipes.Order(Pipe::kMte3, Pipe::kV);
+  Pieces(core).Fill(Pipe::kV, lower::Bind(core, staging, Region::Of(0, chunk), Use::kWrite), bits);
+  pipes.Order(Pipe::kV, Pipe::kMte3);
+  Pieces pieces(core);
+  for (uint64_t done = 0; done < bytes; done += chunk) {
+    const uint64_t length = std::min(chunk, bytes - done);
+    IssueCopy(pieces, Pipe::kMte3, BindEnd(core, dst, Region::Of(done, length), Use::kWrite),
+              lower::Bind(core, staging, Region::Of(0, length), Use::kRead));
+  }
+  if (fenced) pipes.Order(Pipe::kMte3, Pipe::kS);
+}
+
+void SetAtomicOp(Call call, Atomic op) { RegistersOf(Core::Enter(call)).atomic = op; }
+
+void SetAtomicElement(Call call, Type type) {
+  Core& core = Core::Enter(call);
+  if (!(lower::kNumbers | lower::Types{Type::kInt8, Type::kBfloat16}).Has(type)) {
+    core.Error(Kind::kOperand, "does not take {}", Name(type));
+  }
+  RegistersOf(core).atomic_type = type;
+}
+
+void SetPadBits(Call call, uint64_t bits) { RegistersOf(Core::Enter(call)).pad_bits = bits; }
+
+}  // namespace belay

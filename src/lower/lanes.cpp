@@ -1,0 +1,95 @@
+#include "lower/lanes.h"
+
+namespace belay {
+
+using lower::Core;
+using lower::Kind;
+using lower::Registers;
+using lower::RegistersOf;
+
+namespace {
+
+constexpr __uint128_t kAllLanes = ~__uint128_t{0};
+constexpr uint64_t kMostLanes = 128;
+
+void WriteMask(Core& core, const Extent& extent) {
+  Registers& registers = RegistersOf(core);
+  if (extent.form == Extent::Form::kLeading && !registers.counter_mode) {
+    const __uint128_t lanes = extent.low >= kMostLanes ? kAllLanes : ~(kAllLanes << extent.low);
+    registers.mask = {static_cast<uint64_t>(lanes), static_cast<uint64_t>(lanes >> 64)};
+  } else {
+    registers.mask = {extent.low, extent.high};
+  }
+}
+
+}  // namespace
+
+void SetMaskMode(Call call, bool counter) {
+  Core& core = Core::Enter(call);
+  RegistersOf(core).counter_mode = counter;
+  RegistersOf(core).mask_site = core.site();
+}
+
+void SetMask(Call call, const Extent& mask) {
+  Core& core = Core::Enter(call);
+  WriteMask(core, mask);
+  RegistersOf(core).mask_site = core.site();
+}
+
+namespace lower {
+
+Region Patch::In(const Strided& operand) const {
+  const uint32_t size = SizeOf(operand.tensor->type);
+  const uint64_t block_stride = uint64_t{operand.block_stride} * kBlockBytes;
+  const uint64_t repeat_stride = uint64_t{operand.repeat_stride} * kBlockBytes;
+  const uint32_t offset = first * size;
+  return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
+                    uint64_t{length} * size, {blocks, block_stride}, {repeats, repeat_stride});
+}
+
+Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands) {
+  uint32_t widest = SizeOf(operands[0].tensor->type);
+  for (const Strided& operand : operands) {
+    if (operand.tensor == nullptr) continue;
+    uniform_ = uniform_ && SizeOf(operand.tensor->type) == widest;
+    dense_ = dense_ && operand.block_stride == 1;
+    widest = std::max(widest, SizeOf(operand.tensor->type));
+  }
+  per_repeat_ = kRepeatBytes / widest;
+
+  Registers& registers = RegistersOf(core);
+  const bool own_count = extent.form == Extent::Form::kCount;
+  if (own_count) {
+    registers.counter_mode = false;
+    registers.mask = {UINT64_MAX, UINT64_MAX};
+  } else {
+    if (extent.form != Extent::Form::kRegister) WriteMask(core, extent);
+    if (extent.form == Extent::Form::kRegister || registers.counter_mode) core.BlameMask(registers.mask_site);
+  }
+
+  if (own_count || registers.counter_mode) {
+    const uint64_t count = own_count ? extent.low : registers.mask[0] & UINT32_MAX;
+    if (count > UINT32_MAX) core.Fail(Kind::kOperand, "has count {}", static_cast<int64_t>(count));
+    mask_ = kAllLanes;
+    repeats_ = count / per_repeat_;
+    tail_ = count % per_repeat_;
+  } else {
+    if (extent.repeats < 0) core.Fail(Kind::kOperand, "has repeatTime {}", extent.repeats);
+    mask_ = __uint128_t{registers.mask[1]} << 64 | registers.mask[0];
+    repeats_ = extent.repeats;
+  }
+}
+
+uint32_t Lanes::Next(uint32_t lane, bool set) const {
+  // Bytes have 256 lanes and the mask 128 bits; a full mask covers them all.
+  if (mask_ == kAllLanes) return set ? lane : per_repeat_;
+  if (lane >= kMostLanes) return set ? per_repeat_ : lane;
+  const __uint128_t rest = (set ? mask_ : ~mask_) >> lane;
+  if (rest == 0) return set ? per_repeat_ : std::min<uint32_t>(per_repeat_, kMostLanes);
+  const auto low = static_cast<uint64_t>(rest);
+  const int skipped = low != 0 ? std::countr_zero(low) : 64 + std::countr_zero(static_cast<uint64_t>(rest >> 64));
+  return std::min(per_repeat_, lane + skipped);
+}
+
+}  // namespace lower
+}  // namespace belay

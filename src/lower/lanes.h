@@ -1,0 +1,62 @@
+// Turns a vector call's mask, repeats and strides into plain strided regions.
+#pragma once
+
+#include "belay/isa/vector.h"
+#include "lower/operands.h"
+
+namespace belay::lower {
+
+// Neighbouring lanes of some repeats: `length` lanes from `first`, in each of `blocks` consecutive blocks.
+struct Patch {
+  uint32_t first;
+  uint32_t length;
+  uint32_t blocks;
+  uint32_t first_repeat;
+  uint32_t repeats;
+
+  // Its inner axis is the blocks, and its middle axis the repeats.
+  Region In(const Strided& operand) const;
+};
+
+class Lanes {
+ public:
+  // Applies the call's mask to the core's register, as the vendor's library does.
+  Lanes(Core& core, const Extent& extent, std::span<const Strided> operands);
+
+  uint32_t per_repeat() const { return per_repeat_; }
+  uint32_t repeats() const { return repeats_ + (tail_ > 0 ? 1 : 0); }
+
+  template <typename Visit>
+  void ForEachPatch(Visit visit) const {
+    for (uint32_t lane = Next(0, true); lane < per_repeat_ && repeats_ > 0;) {
+      const uint32_t end = Next(lane, false);
+      Cut(lane, end, 0, repeats_, visit);
+      lane = Next(end, true);
+    }
+    Cut(0, tail_, repeats_, 1, visit);
+  }
+
+ private:
+  // The first lane from `lane` whose mask bit is `set`.
+  uint32_t Next(uint32_t lane, bool set) const;
+
+  template <typename Visit>
+  void Cut(uint32_t lane, uint32_t end, uint32_t first_repeat, uint32_t repeats, Visit& visit) const {
+    const uint32_t per_block = per_repeat_ / 8;
+    while (lane < end) {
+      const uint32_t length = dense_ ? end - lane : std::min(end - lane, per_block - lane % per_block);
+      const uint32_t blocks = !dense_ && uniform_ && length == per_block ? (end - lane) / per_block : 1;
+      visit(Patch{lane, length, blocks, first_repeat, repeats});
+      lane += length * blocks;
+    }
+  }
+
+  __uint128_t mask_;
+  uint32_t per_repeat_;
+  uint32_t repeats_;
+  uint32_t tail_ = 0;    // lanes of a last, partial repeat
+  bool dense_ = true;    // every block stride is 1
+  bool uniform_ = true;  // every operand has one element size
+};
+
+}  // namespace belay::lower

@@ -1,0 +1,60 @@
+// What every lowering needs: checked operands, and instructions that come in pieces.
+#pragma once
+
+#include "lower/registers.h"
+
+namespace belay::lower {
+
+// Issues the pieces of what is one instruction on the chip. They do not race with each other.
+class Pieces {
+ public:
+  explicit Pieces(Core& core) : core_(core) {}
+
+  void Issue(Instruction& piece) {
+    if (piece.dst.empty()) return;
+    piece.continues = std::exchange(started_, true);
+    core_.Issue(piece);
+  }
+  void Issue(Instruction&& piece) { Issue(piece); }
+
+  // For an elementwise piece: first joins runs that are neighbours in every operand.
+  void IssueJoined(Instruction piece);
+
+  void Fill(Pipe pipe, const Operand& dst, uint64_t bits) {
+    Issue({Op::kFill, pipe, dst, Operand::Immediate(dst.type, bits)});
+  }
+  void Poison(Pipe pipe, const Operand& dst) { Issue({Op::kPoison, pipe, dst}); }
+
+  Core& core() const { return core_; }
+
+ private:
+  Core& core_;
+  bool started_ = false;
+};
+
+// Checks that the tensor has memory, is not freed, and starts on a multiple of `alignment`.
+void CheckTensor(Core& core, const Local& tensor, std::string_view role, uint32_t alignment = kBlockBytes);
+// The same, for an operand of the vector unit.
+void CheckUbTensor(Core& core, const Local& tensor, std::string_view role, uint32_t alignment = kBlockBytes);
+
+// The bytes of `region`, counted from the tensor's start. Reports those that leave its buffer.
+Operand Bind(Core& core, const Local& tensor, Region region, Use use);
+
+inline Operand Latch(Type type, const Region& region) { return Operand::In(Space::kLatch, type, region); }
+
+// Reports an instruction's source and destination if they share bytes.
+void ForbidOverlap(Core& core, const Operand& dst, const Operand& src);
+
+// Reports a value outside the field that holds it on the chip.
+void CheckLimit(Core& core, std::string_view field, int64_t value, int64_t lowest, int64_t highest);
+
+// The UB that no InitBuffer has taken, of which a library call needs `bytes`.
+Local ImplicitScratch(Core& core, uint64_t bytes);
+
+// Says who holds most of a memory that has run out.
+void NoteLargestBuffers(Core& core, Space space, report::Finding& finding);
+
+// Flags of pipes that this core lacks belong to the other side of a mixed kernel.
+bool HasPipe(const Core& core, Pipe pipe);
+
+}  // namespace belay::lower

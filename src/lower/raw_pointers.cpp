@@ -1,0 +1,73 @@
+// Loads and stores through raw __gm__ and __ubuf__ pointers.
+//
+// The driver compiles kernels that have them with the compiler's thread instrumentation, and renames its hooks to
+// these. Most calls concern the kernel's own variables and return at once.
+#include "lower/registers.h"
+
+namespace {
+
+using belay::lower::Core;
+using belay::lower::Use;
+
+[[gnu::always_inline]] inline void Touch(const volatile void* pointer, uint64_t bytes, Use use) {
+  Core* current = Core::Current();
+  if (current == nullptr) return;
+  const auto address = reinterpret_cast<uint64_t>(pointer);
+  const bool in_ub = current->memory().NearUb(address);
+  if (bytes == 0 || (!in_ub && !current->InArena(address))) return;
+  Core& core = Core::Enter({use == Use::kRead ? "a pointer load" : "a pointer store"});
+  in_ub ? core.AccessUb(static_cast<uint32_t>(address), bytes, use) : core.AccessGm(address, bytes, use);
+}
+
+}  // namespace
+
+#define BELAY_HOOK extern "C" BELAY_ENTRY
+
+#define BELAY_ACCESS_HOOKS(prefix, bytes)                                                              \
+  BELAY_HOOK void belay_hook_##prefix##read##bytes(const void* at) { Touch(at, bytes, Use::kRead); }   \
+  BELAY_HOOK void belay_hook_##prefix##write##bytes(const void* at) { Touch(at, bytes, Use::kWrite); }
+
+#define BELAY_UPDATE_HOOK(bits, name, builtin)                                                                   \
+  BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t value, int) { \
+    return builtin(at, value, __ATOMIC_SEQ_CST);                                                                 \
+  }
+
+// The standard library's atomics are instrumented too, and only need to work.
+#define BELAY_SIZED_HOOKS(bytes, bits)                                                                        \
+  BELAY_ACCESS_HOOKS(, bytes)                                                                                 \
+  BELAY_ACCESS_HOOKS(unaligned_, bytes)                                                                       \
+  BELAY_UPDATE_HOOK(bits, store, __atomic_exchange_n)                                                         \
+  BELAY_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                                      \
+  BELAY_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                                      \
+  BELAY_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                                      \
+  BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_load(const uint##bits##_t* at, int) {                   \
+    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                                             \
+  }
+
+BELAY_SIZED_HOOKS(1, 8)
+BELAY_SIZED_HOOKS(2, 16)
+BELAY_SIZED_HOOKS(4, 32)
+BELAY_SIZED_HOOKS(8, 64)
+BELAY_ACCESS_HOOKS(, 16)
+BELAY_ACCESS_HOOKS(unaligned_, 16)
+
+BELAY_HOOK void belay_hook_read_range(const void* at, size_t bytes) { Touch(at, bytes, Use::kRead); }
+BELAY_HOOK void belay_hook_write_range(const void* at, size_t bytes) { Touch(at, bytes, Use::kWrite); }
+
+// Compilers leave these calls uninstrumented, and turn struct copies into them.
+BELAY_HOOK void* belay_hook_memmove(void* to, const void* from, size_t bytes) {
+  Touch(from, bytes, Use::kRead);
+  Touch(to, bytes, Use::kWrite);
+  return __builtin_memmove(to, from, bytes);
+}
+
+BELAY_HOOK void* belay_hook_memcpy(void* to, const void* from, size_t bytes) __attribute__((alias("belay_hook_memmove")));
+
+BELAY_HOOK void* belay_hook_memset(void* to, int value, size_t bytes) {
+  Touch(to, bytes, Use::kWrite);
+  return __builtin_memset(to, value, bytes);
+}
+
+BELAY_HOOK void belay_hook_init() {}
+BELAY_HOOK void belay_hook_vptr_read(void* /*at*/) {}
+BELAY_HOOK void belay_hook_vptr_update(void* /*at*/, void* /*value*/) {}

@@ -1,0 +1,67 @@
+// What the APIs remember about a core between calls.
+#pragma once
+
+#include <vector>
+
+#include "belay/isa/queue.h"
+#include "machine/core.h"
+
+namespace belay::lower {
+
+using machine::Core;
+using machine::Use;
+using report::Kind;
+
+// One buffer of InitBuffer.
+struct Buffer {
+  enum class State : uint8_t { kFree, kHeld, kQueued };
+
+  Local memory;
+  const report::Site* origin;
+  State state = State::kFree;
+  // The flag that the buffer's next user must wait for, if the id is not negative.
+  Handover flag = {};
+  int8_t flag_id = -1;
+  const Queue* queued_in = nullptr;
+  uint64_t queued_at = 0;
+  const report::Site* freed_by = nullptr;
+};
+
+// GM in which a vector core and its cube core pass Matmul operands.
+class Exchange {
+ public:
+  Exchange() = default;
+  Exchange(const Exchange&) = delete;
+  ~Exchange();
+
+  uint64_t Reserve(int slot, uint64_t bytes);
+
+ private:
+  std::array<Range, 4> slots_{};
+  std::vector<uint64_t> owned_;
+};
+
+struct Registers : Core::Registers {
+  bool counter_mode = false;
+  std::array<uint64_t, 2> mask = {UINT64_MAX, UINT64_MAX};
+  const report::Site* mask_site = nullptr;
+  Half dequant_scale = 1;
+  Atomic atomic = Atomic::kNone;
+  Type atomic_type = Type::kFloat;
+  std::optional<uint64_t> pad_bits;
+  std::array<uint32_t, 4> merge_progress{};
+  const void* workspace = nullptr;
+
+  void* pipe = nullptr;
+  std::vector<Buffer> buffers;
+  uint64_t enqueued = 0;
+  std::array<uint32_t, kOnChipSpaces> reserved{};
+  uint8_t event_ids_taken[kPipes][kPipes] = {};
+  uint8_t tile_events_made[kPipes][kPipes] = {};
+
+  Exchange exchange;
+};
+
+inline Registers& RegistersOf(Core& core) { return core.registers<Registers>(); }
+
+}  // namespace belay::lower

@@ -1,0 +1,100 @@
+// Sort32 and MrgSort.
+#include <numeric>
+
+#include "belay/isa/vector.h"
+#include "lower/operands.h"
+#include "lower/type_rules.h"
+
+namespace belay {
+
+using lower::Bind;
+using lower::Core;
+using lower::Kind;
+using lower::Use;
+
+namespace {
+
+constexpr uint32_t kRecordBytes = 8;
+
+void CheckScoreType(Core& core, Type type) {
+  if (!lower::kReals.Has(type)) core.Fail(Kind::kOperand, "sorts half or float, not {}", Name(type));
+}
+
+// The lengths depend on the data, which is there once the vector pipe has caught up.
+void StopWhenExhausted(Core& core, Instruction& merge) {
+  core.pipes().Drain();
+  if (core.pipes().stalled()) core.Fail(Kind::kUnsupported, "that stops early behind a waiting pipe is not in belay");
+  compute::Pointers pointers = {};
+  for (int list = 0; list < merge.sources; ++list) pointers.src[list] = core.Peek(merge.src[list]);
+  const auto taken = compute::MergeUntilExhausted(merge, pointers);
+  lower::RegistersOf(core).merge_progress = taken;
+  merge.dst.bytes = uint64_t{std::reduce(taken.begin(), taken.end())} * kRecordBytes;
+}
+
+}  // namespace
+
+void SortRepeats(Call call, const Local& dst, const Local& scores, const Local& indices, int32_t repeats) {
+  constexpr uint32_t kElements = 32;
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector)) return;
+  lower::CheckUbTensor(core, dst, "destination");
+  lower::CheckUbTensor(core, scores, "source");
+  lower::CheckUbTensor(core, indices, "index");
+  CheckScoreType(core, dst.type);
+  lower::CheckLimit(core, "repeatTime", repeats, 0, UINT8_MAX);
+  const auto rows = [&](uint64_t element_bytes) {
+    return Region::Of(0, kElements * element_bytes, {static_cast<uint32_t>(repeats), kElements * element_bytes});
+  };
+  const Instruction sort(Op::kSort32, Pipe::kV, Bind(core, dst, rows(kRecordBytes), Use::kWrite),
+                         Bind(core, scores, rows(SizeOf(scores.type)), Use::kRead),
+                         Bind(core, indices, rows(sizeof(uint32_t)), Use::kRead));
+  for (const Operand& src : sort.reads()) {
+    if (repeats > 1) lower::ForbidOverlap(core, sort.dst, src);
+  }
+  core.Issue(sort);
+}
+
+void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector)) return;
+  lower::CheckUbTensor(core, dst, "destination");
+  CheckScoreType(core, dst.type);
+  if (lists.valid_bits != 3 && lists.valid_bits != 7 && lists.valid_bits != 15) {
+    core.Fail(Kind::kOperand, "has validBit {}; it must be 3, 7 or 15", lists.valid_bits);
+  }
+  const int count = std::popcount(lists.valid_bits);
+  uint64_t total = 0;
+  bool even = count == 4 && !lists.stop_when_exhausted;
+  for (int list = 0; list < count; ++list) {
+    lower::CheckUbTensor(core, *lists.lists[list], "source", kRecordBytes);
+    lower::CheckLimit(core, "an element length of", lists.lengths[list], 0, 4095);
+    even = even && lists.lengths[list] == lists.lengths[0] && lists.lists[list]->address == lists.lists[0]->address + total;
+    total += uint64_t{lists.lengths[list]} * kRecordBytes;
+  }
+  if (lists.repeats > 1 && !even) {
+    core.Error(Kind::kOperand, "repeats, which needs four neighbouring lists of one length and no early stop");
+  }
+  lower::Pieces pieces(core);
+  for (uint64_t repeat = 0; repeat < lists.repeats; ++repeat) {
+    Instruction merge(Op::kMerge, Pipe::kV, Operand::In(dst.space, dst.type, Region::Of(0, total)));
+    std::array<int, 4> list_of_source{};
+    for (int list = 0; list < count; ++list) {
+      if (lists.lengths[list] == 0) continue;
+      list_of_source[merge.sources] = list;
+      merge.Read(Bind(core, *lists.lists[list], Region::Of(repeat * total, lists.lengths[list] * kRecordBytes), Use::kRead));
+    }
+    if (lists.stop_when_exhausted) {
+      StopWhenExhausted(core, merge);
+      auto& progress = lower::RegistersOf(core).merge_progress;
+      const auto by_source = std::exchange(progress, {});
+      for (int source = 0; source < merge.sources; ++source) progress[list_of_source[source]] = by_source[source];
+    }
+    merge.dst = Bind(core, dst, Region::Of(repeat * total, merge.dst.bytes), Use::kWrite);
+    for (const Operand& src : merge.reads()) lower::ForbidOverlap(core, merge.dst, src);
+    pieces.Issue(merge);
+  }
+}
+
+const uint32_t* MergeProgress(Call call) { return lower::RegistersOf(Core::Enter(call)).merge_progress.data(); }
+
+}  // namespace belay

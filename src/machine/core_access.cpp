@@ -1,0 +1,129 @@
+// Every access a core makes passes through here, and none leaves its memory.
+#include "machine/core.h"
+#include "machine/scheduler.h"
+
+namespace belay::machine {
+
+using report::Kind;
+
+namespace {
+
+std::mutex atomic_stores;
+
+}  // namespace
+
+inline std::byte* Core::PlaceOnChip(Space space, Range bounds, Use use) {
+  if (!memory_.Reach(space, bounds.end)) [[unlikely]] {
+    Fail(Kind::kOutOfBounds, "{} {} bytes {}..{}, but a {} core of {} has {} bytes of it", Verb(use), Name(space),
+         bounds.begin, bounds.end - 1, Name(identity_.kind), soc().name, memory_.capacity(space));
+  }
+  return memory_.base(space) + bounds.begin;
+}
+
+const Allocation& Core::FindAllocation(Range bounds, Use use) {
+  const GlobalMemory& memory = GlobalMemory::Instance();
+  if (!memory.Owns(bounds.begin)) {
+    // Unit tests and callers from Python pass their own arrays, whose ends belay cannot know.
+    static constexpr Allocation kHostMemory = {{0, UINT64_MAX}, 0, true};
+    if (launch_.plan.plain_call || !memory.ever_used()) return kHostMemory;
+    Fail(Kind::kOutOfBounds, "{} address {:#x}, which is not memory from aclrtMalloc", Verb(use), bounds.begin);
+  }
+  const std::optional<Allocation> found = memory.Find(bounds.begin);
+  if (!found || found->freed_at <= launch_.plan.work_number) {
+    Fail(Kind::kOutOfBounds, "{} GM outside every allocation: before one, far past one, or already freed", Verb(use));
+  }
+  if (bounds.end > found->range.end) {
+    const std::string where = memory.Describe(bounds);
+    const uint64_t excess = bounds.end - found->range.end;
+    if (use != Use::kRead || excess > GlobalMemory::kSlackBytes) {
+      Fail(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
+    } else if (bounds.end > RoundUp(found->range.end, kBlockBytes)) {
+      Error(Kind::kOutOfBounds, "reads {}, {} past its end", where, excess);
+    } else {
+      Warn(Kind::kOutOfBounds, "reads {}, {} past its end but within its last 32-byte block", where, excess);
+    }
+  }
+  return recent_allocations_[allocation_misses_++ % recent_allocations_.size()] = *found;
+}
+
+inline void Core::PlaceInGm(Use use, Placement& placement) {
+  const Range bounds = placement.bounds;
+  const auto* hit = std::ranges::find_if(recent_allocations_, [&](const Allocation& recent) {
+    return bounds.begin >= recent.range.begin && bounds.end <= recent.range.end;
+  });
+  const Allocation& allocation = hit != recent_allocations_.end() ? *hit : FindAllocation(bounds, use);
+  placement.allocation = allocation.number;
+  placement.maybe_fresh = !allocation.initialized;
+  if (use != Use::kRead) NoteProgress();
+}
+
+inline std::byte* Core::Place(const Operand& operand, Use use, Placement& placement) {
+  if (operand.space == Space::kImmediate) return reinterpret_cast<std::byte*>(const_cast<uint64_t*>(&operand.address));
+  placement.bounds = operand.bounds();
+  if (operand.space != Space::kGm) return PlaceOnChip(operand.space, placement.bounds, use);
+  PlaceInGm(use, placement);
+  // Software barriers read one 32-byte block for each core.
+  constexpr uint64_t kLargestPoll = 4096;
+  if (use == Use::kRead && placement.bounds.end - operand.address <= kLargestPoll) Poll(operand.address);
+  return reinterpret_cast<std::byte*>(operand.address);
+}
+
+void Core::Execute(const Instruction& instruction) {
+  Placements placements;
+  compute::Pointers pointers;
+  const bool atomic = instruction.atomic != Atomic::kNone;
+  for (int i = 0; i < instruction.sources; ++i) {
+    pointers.src[i] = Place(instruction.src[i], Use::kRead, placements.src[i]);
+  }
+  pointers.dst = Place(instruction.dst, atomic ? Use::kAtomic : Use::kWrite, placements.dst);
+  if (atomic) atomic_lock_ = std::unique_lock(atomic_stores);
+  if (observer_) {
+    const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
+    if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) {
+      Fail(Kind::kUnsupported, "is one too many: belay checks 2^31 instructions of a pipe in one launch");
+    }
+    observer_->Execute(instruction, placements);
+  }
+  compute::Execute(instruction, pointers);
+  if (atomic) atomic_lock_.unlock();
+}
+
+std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use) {
+  const Range range = {address, address + bytes};
+  std::byte* place = PlaceOnChip(Space::kUb, range, use);
+  if (observer_) observer_->AccessUb(range, use);
+  return place;
+}
+
+std::byte* Core::AccessGm(uint64_t address, uint64_t bytes, Use use) {
+  Placement placement;
+  placement.bounds = Region::Of(address, bytes).bounds();
+  PlaceInGm(use, placement);
+  if (use == Use::kRead) Poll(address);
+  if (observer_) observer_->AccessGm(placement, use);
+  return reinterpret_cast<std::byte*>(address);
+}
+
+const std::byte* Core::Peek(const Operand& operand) { return PlaceOnChip(operand.space, operand.bounds(), Use::kRead); }
+
+void Core::CleanCache(Range lines) {
+  if (observer_) observer_->CleanCache(lines);
+}
+
+// A core that rereads the same few addresses may be waiting for another, which needs this thread to run.
+inline void Core::Poll(uint64_t address) {
+  constexpr uint64_t kPollsPerTurn = 256;
+  constexpr uint64_t kReadsPerTurn = 1 << 16;
+  uint64_t& slot = polled_[(address / 4 ^ address / 1024) % polled_.size()];
+  idle_polls_ = std::exchange(slot, address) == address ? idle_polls_ + 1 : 0;
+  if (++small_reads_ % kReadsPerTurn != 0 && idle_polls_ % kPollsPerTurn != kPollsPerTurn - 1) [[likely]] {
+    return;
+  }
+  pipes_.Drain();
+  if (Yield(idle_polls_)) return;
+  if (FailedBeforeHalt()) Stop();
+  Fail(Kind::kDeadlock, "polls {}, and no core or stream makes progress",
+       GlobalMemory::Instance().Describe({address, address + 1}));
+}
+
+}  // namespace belay::machine

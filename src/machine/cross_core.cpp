@@ -1,0 +1,68 @@
+#include "machine/cross_core.h"
+
+namespace belay::machine {
+
+// A set is safe only if the wait 15 places before it happens first, whatever order the cores ran in.
+void CrossCore::Counter::Audit(uint64_t position, uint32_t receiver) {
+  const uint64_t number = waits + position;
+  if (number < kCounterLimit || overflow) return;
+  if (position >= kCounterLimit || signals[position]->view.Of(receiver)[Pipe::kS] < wait_ticks[number % kCounterLimit]) {
+    overflow = signals[position];
+  }
+}
+
+std::vector<uint32_t> CrossCore::Set(const Route& route, const Signal& signal) {
+  const std::lock_guard lock(mutex_);
+  Meeting& meeting = meetings_[route];
+  const uint64_t round = meeting.sets_by_sender[signal.sender]++ - meeting.completed;
+  if (round == meeting.rounds.size()) meeting.rounds.emplace_back();
+  auto& [arrivals, merged] = meeting.rounds[round];
+  merged.view.Join(signal.view);
+  if (signal.sender < merged.sender) std::tie(merged.sender, merged.site) = std::tie(signal.sender, signal.site);
+  if (++arrivals < route.senders.size()) return {};
+
+  const auto complete = std::make_shared<const Signal>(std::move(merged));
+  meeting.rounds.pop_front();
+  ++meeting.completed;
+  std::vector<uint32_t> receivers;
+  grid_.ForEach(route.receivers, [&](uint32_t receiver) {
+    counters_[{receiver, route.channel}].signals.push_back(complete);
+    receivers.push_back(receiver);
+  });
+  return receivers;
+}
+
+std::shared_ptr<const CrossCore::Signal> CrossCore::TryWait(uint32_t receiver, uint32_t channel, order::Tick tick) {
+  const std::lock_guard lock(mutex_);
+  Counter& counter = counters_[{receiver, channel}];
+  if (counter.signals.empty()) return nullptr;
+  counter.Audit(0, receiver);
+  counter.wait_ticks[counter.waits++ % kCounterLimit] = tick;
+  auto signal = std::move(counter.signals.front());
+  counter.signals.pop_front();
+  return signal;
+}
+
+CrossCore::Counts CrossCore::Count(uint32_t receiver, uint32_t channel) {
+  const std::lock_guard lock(mutex_);
+  const Counter& counter = counters_[{receiver, channel}];
+  return {counter.waits + counter.signals.size(), counter.waits};
+}
+
+std::vector<CrossCore::Fault> CrossCore::TakeFaults() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Fault> faults;
+  for (auto& [key, counter] : counters_) {
+    const auto [receiver, channel] = key;
+    if (channel >= kSoftwareChannel) continue;
+    for (size_t position = 0; position < counter.signals.size(); ++position) counter.Audit(position, receiver);
+    if (counter.overflow) {
+      faults.push_back({counter.overflow, receiver, channel, true});
+    } else if (!counter.signals.empty()) {
+      faults.push_back({counter.signals.back(), receiver, channel, false});
+    }
+  }
+  return faults;
+}
+
+}  // namespace belay::machine

@@ -1,0 +1,86 @@
+// The counters through which cores signal each other.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "machine/grid.h"
+#include "order/view.h"
+#include "report/site.h"
+
+namespace belay::machine {
+
+// Once every sender has set, the counter `channel` of every receiver goes up by one.
+struct Route {
+  CoreSet senders;
+  CoreSet receivers;
+  uint32_t channel;
+
+  auto operator<=>(const Route&) const = default;
+};
+
+class CrossCore {
+ public:
+  // Channels from here up stand for barriers in software, which have no 4-bit counter to overflow.
+  static constexpr uint32_t kSoftwareChannel = 64;
+  static constexpr uint32_t kCounterLimit = 15;
+
+  struct Signal {
+    order::View view;
+    const report::Site* site = nullptr;
+    uint32_t sender = UINT32_MAX;  // the lowest one
+  };
+
+  struct Counts {
+    uint64_t sets;
+    uint64_t waits;
+  };
+
+  // A signal that may find the counter full, or that is never waited for.
+  struct Fault {
+    std::shared_ptr<const Signal> signal;
+    uint32_t receiver;
+    uint32_t channel;
+    bool overflows;
+  };
+
+  explicit CrossCore(const Grid& grid) : grid_(grid) {}
+
+  // Returns the cores whose counters went up.
+  std::vector<uint32_t> Set(const Route& route, const Signal& signal);
+
+  // Null if the counter is 0. `tick` is the receiver's scalar epoch when it issued the wait.
+  std::shared_ptr<const Signal> TryWait(uint32_t receiver, uint32_t channel, order::Tick tick);
+
+  Counts Count(uint32_t receiver, uint32_t channel);
+
+  // Meaningful only if signals carry their views.
+  std::vector<Fault> TakeFaults();
+
+ private:
+  struct Counter {
+    std::deque<std::shared_ptr<const Signal>> signals;
+    std::array<order::Tick, kCounterLimit> wait_ticks{};
+    uint64_t waits = 0;
+    std::shared_ptr<const Signal> overflow;
+
+    void Audit(uint64_t position, uint32_t receiver);
+  };
+
+  struct Meeting {
+    std::map<uint32_t, uint64_t> sets_by_sender;
+    std::deque<std::pair<uint32_t, Signal>> rounds;  // arrivals so far, and what they said
+    uint64_t completed = 0;
+  };
+
+  Grid grid_;
+  std::mutex mutex_;
+  std::map<Route, Meeting> meetings_;
+  std::map<std::pair<uint32_t, uint32_t>, Counter> counters_;
+};
+
+}  // namespace belay::machine

@@ -1,0 +1,49 @@
+// How the checker watches a core. Calls come on the core's own fiber, in the order of execution.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "compute/compute.h"
+#include "machine/global_memory.h"
+
+namespace belay::machine {
+
+class Core;
+
+// An operand's place, which the machine works out anyway.
+struct Placement {
+  Range bounds;
+  uint32_t allocation;  // GM only
+  bool maybe_fresh;     // GM only: may hold bytes that nothing has written
+};
+
+struct Placements {
+  Placement dst;
+  std::array<Placement, Instruction::kMaxSources> src;
+};
+
+enum class Use : uint8_t { kRead, kWrite, kAtomic };
+
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // Each comes just before the access itself.
+  virtual void Execute(const Instruction& instruction, const Placements& placements) = 0;
+  virtual void AccessUb(Range bytes, Use use) = 0;
+  virtual void AccessGm(const Placement& placement, Use use) = 0;
+  virtual void CleanCache(Range lines) = 0;
+
+  // Comes before the core signals or waits for another.
+  virtual void Synchronize() = 0;
+  virtual void Finish() = 0;
+};
+
+class LaunchObserver {
+ public:
+  virtual ~LaunchObserver() = default;
+  virtual std::unique_ptr<Observer> Watch(Core& core) = 0;
+};
+
+}  // namespace belay::machine

@@ -1,0 +1,129 @@
+// The pipes of one core, and the flags between them.
+//
+// Work normally runs as it is issued. A wait whose flag is not up stalls only its own pipe, so later work of that pipe
+// queues behind it until the set arrives.
+#pragma once
+
+#include <deque>
+#include <variant>
+#include <vector>
+
+#include "machine/cross_core.h"
+#include "order/ordering.h"
+
+namespace belay::machine {
+
+class Core;
+
+class Pipes {
+ public:
+  Pipes(Core& core, uint32_t id, bool ordered) : core_(core), ordered_(ordered), ordering_(id) {}
+
+  void Issue(const Instruction& instruction);
+  void SetFlag(Pipe from, Pipe to, uint32_t id);
+  void WaitFlag(Pipe from, Pipe to, uint32_t id);
+  void Barrier(Pipe pipe);
+
+  // A set and a wait at once, as the compiler and the vendor's library insert them, on an id of their own.
+  void Order(Pipe from, Pipe to);
+
+  void Signal(Pipe pipe, const Route& route);
+  // With pipe S, this stops all issue.
+  void Receive(Pipe pipe, uint32_t channel);
+
+  // Pipe S has learnt the token, and so has all work issued from now on.
+  void Learn(const order::Clock& token);
+
+  // Stops issue until the pipe has started all its work.
+  void Flush(Pipe pipe) { AwaitQueue(pipe, 0); }
+
+  // Runs whatever has stopped being stalled, and says whether there was any.
+  bool Drain();
+  // Waits for the queues to empty, and reports flags that are still up.
+  void Finish();
+
+  order::Ordering& ordering() { return ordering_; }
+  bool stalled() const { return stalled_ != 0; }
+
+  template <typename Visit>
+  void ForEachQueued(Visit visit) const {
+    for (const auto& queue : queues_) {
+      for (const Step& step : queue) {
+        if (const auto* instruction = std::get_if<Instruction>(&step.work)) visit(*instruction, step.site);
+      }
+    }
+  }
+
+ private:
+  static constexpr uint32_t kOwnId = kFlagIds;
+
+  struct FlagName {
+    Pipe from;
+    Pipe to;
+    uint8_t id;
+
+    bool operator==(const FlagName&) const = default;
+  };
+  struct Set : FlagName {};
+  struct Wait : FlagName {};
+  struct Fence {};
+  struct Reception {
+    uint32_t channel;
+    order::Tick tick;
+  };
+  struct Step {
+    std::variant<Instruction, Set, Wait, Fence, order::Clock, Route, Reception> work;
+    const report::Site* site;
+  };
+
+  struct Flag {
+    order::Clock token;
+    const report::Site* last_set = nullptr;
+    int64_t sets = 0;  // issued, as are the waits
+    int64_t waits = 0;
+    uint32_t raised = 0;  // executed sets that no wait has consumed
+  };
+
+  // One bit for each 512 bytes of L0C, and the work that last used it.
+  struct Unit {
+    order::Clock token;
+    bool full = false;
+  };
+
+  Flag& flag(FlagName name) { return flags_[Index(name.from)][Index(name.to)][name.id]; }
+  bool IsStalled(Pipe pipe) const { return (stalled_ >> Index(pipe) & 1) != 0; }
+
+  template <typename Work>
+  void Submit(Pipe pipe, const Work& work);
+  void Enqueue(Pipe pipe, Step step);
+
+  // Each returns false if the work must wait.
+  bool Run(Pipe pipe, const Instruction& instruction);
+  bool Run(Pipe pipe, Set set);
+  bool Run(Pipe pipe, Wait wait);
+  bool Run(Pipe pipe, Fence fence);
+  bool Run(Pipe pipe, const order::Clock& token);
+  bool Run(Pipe pipe, const Route& route);
+  bool Run(Pipe pipe, Reception reception);
+  bool RunWithUnitFlag(const Instruction& instruction);
+
+  void Acquire(Pipe pipe, const order::Clock& token);
+  void AwaitQueue(Pipe pipe, size_t longest);
+  [[noreturn]] void ReportDeadlock();
+  std::string Describe(Pipe pipe, const Step& step);
+
+  Core& core_;
+  const bool ordered_;  // whether anyone needs the clocks
+  uint32_t stalled_ = 0;
+  bool draining_ = false;
+  order::Ordering ordering_;
+  Flag flags_[kPipes][kPipes][kFlagIds + 1];
+  std::deque<std::pair<FlagName, order::Clock>> backlog_;  // tokens of flags that are raised more than once
+  std::array<std::deque<Step>, kPipes> queues_;
+  std::vector<Unit> units_;
+};
+
+// Such as "HardEvent::MTE2_V id 0" or "PIPE_MTE2 to PIPE_V id 0", as the user would write it.
+std::string DescribeFlag(Dialect dialect, Pipe from, Pipe to, uint32_t id);
+
+}  // namespace belay::machine

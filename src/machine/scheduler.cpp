@@ -1,0 +1,301 @@
+#include "machine/scheduler.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <list>
+#include <thread>
+#include <unordered_map>
+
+#include "machine/core.h"
+#include "machine/crash.h"
+#include "machine/fiber.h"
+
+namespace belay::machine {
+namespace {
+
+using Time = std::chrono::steady_clock::time_point;
+
+constexpr std::array kKinds = {CoreKind::kCube, CoreKind::kVector};
+
+struct Job;
+struct Worker;
+
+struct Task {
+  enum class State { kRunning, kYielded, kBlocked, kDone };
+
+  Job* job;
+  Worker* worker;
+  uint32_t id;
+  CoreKind kind;
+  std::unique_ptr<Fiber> fiber = nullptr;
+  std::unique_ptr<Core> core = nullptr;
+  State request = State::kRunning;  // set by the fiber as it switches out
+  uint64_t reported_polls = 0;
+
+  // Guarded by the pool's mutex.
+  bool blocked = false;
+  bool woken = false;
+  uint64_t idle_polls = 0;
+  Time last_poll = {};
+};
+
+struct Job {
+  Job(Launch* of, std::function<void()> then) : launch(of), done(std::move(then)) {}
+
+  Launch* launch;
+  std::function<void()> done;
+  std::array<uint32_t, 2> started{};  // by kind, as are the next two
+  std::array<uint32_t, 2> live{};
+  std::vector<std::array<uint32_t, 2>> live_by_worker = {};
+  std::unordered_map<uint32_t, Task> tasks = {};
+  uint32_t blocked = 0;
+  std::atomic<bool> halted = false;
+  bool failed_before_halt = false;
+
+  uint32_t Slots(CoreKind kind) const { return ResidentBlocks(launch->plan) * launch->plan.grid.PerBlock(kind); }
+
+  bool CanStart(CoreKind kind) const {
+    const Grid& grid = launch->plan.grid;
+    return !halted && started[Index(kind)] < grid.blocks * grid.PerBlock(kind) && live[Index(kind)] < Slots(kind);
+  }
+  bool CanStart() const { return CanStart(CoreKind::kCube) || CanStart(CoreKind::kVector); }
+};
+
+struct Worker {
+  uint32_t index = 0;
+  std::deque<Task*> ready;
+  std::deque<Task*> polling;
+  std::vector<std::unique_ptr<Fiber>> spare_fibers;
+  std::condition_variable has_work;
+  uint32_t turns = 0;
+};
+
+thread_local Task* current_task = nullptr;
+
+void RunCore() {
+  current_task->core->Run();
+  Abandon();
+}
+
+class Pool {
+ public:
+  static Pool& Instance() { return *Slot(); }
+
+  void SetThreadCount(unsigned threads) { threads_ = threads; }
+
+  void Submit(Launch& launch, std::function<void()> done) {
+    const std::lock_guard lock(mutex_);
+    while (workers_.size() < threads_) {
+      Worker& worker = workers_.emplace_back();
+      worker.index = workers_.size() - 1;
+      std::thread([this, &worker] { Work(worker); }).detach();
+    }
+    Job& job = jobs_.emplace_back(&launch, std::move(done));
+    job.live_by_worker.resize(workers_.size());
+    last_progress_ = std::chrono::steady_clock::now();
+    NotifyAll();
+  }
+
+  void Wake(Job& job, std::span<const uint32_t> cores) {
+    const std::lock_guard lock(mutex_);
+    for (const uint32_t id : cores) {
+      if (const auto found = job.tasks.find(id); found != job.tasks.end()) Wake(found->second);
+    }
+  }
+
+  std::atomic<int> waiting_hosts = 0;
+
+ private:
+  // Threads do not survive fork, so a child starts a pool of its own.
+  static Pool*& Slot() {
+    static Pool* pool = [] {
+      pthread_atfork(nullptr, nullptr, [] {
+        const unsigned threads = Slot()->threads_;
+        (Slot() = new Pool)->threads_ = threads;
+      });
+      return new Pool;
+    }();
+    return pool;
+  }
+
+  void NotifyAll() {
+    for (Worker& worker : workers_) worker.has_work.notify_one();
+  }
+
+  static void Wake(Task& task) {
+    task.woken = !task.blocked;
+    if (!std::exchange(task.blocked, false)) return;
+    --task.job->blocked;
+    task.worker->ready.push_back(&task);
+    task.worker->has_work.notify_one();
+  }
+
+  static void Halt(Job& job) {
+    job.failed_before_halt = job.launch->faulted;
+    job.halted = true;
+    for (auto& [id, task] : job.tasks) Wake(task);
+  }
+
+  // A thread takes no more than its share of the cores, or one thread would own them all after a first barrier.
+  Task* StartCore(Worker& worker) {
+    for (Job& job : jobs_) {
+      for (const CoreKind kind : kKinds) {
+        uint32_t& own = job.live_by_worker[worker.index][Index(kind)];
+        if (!job.CanStart(kind) || own >= CeilDiv(job.Slots(kind), workers_.size())) continue;
+        ++own;
+        ++job.live[Index(kind)];
+        const uint32_t id = job.launch->plan.grid.Nth(kind, job.started[Index(kind)]++);
+        return &job.tasks.try_emplace(id, Task{&job, &worker, id, kind}).first->second;
+      }
+    }
+    return nullptr;
+  }
+
+  Task* Pick(Worker& worker) {
+    const auto take = [](std::deque<Task*>& queue) {
+      Task* task = queue.front();
+      queue.pop_front();
+      return task;
+    };
+    // Now and then the others get a turn, even if woken cores keep each other busy.
+    constexpr uint32_t kFairTurn = 64;
+    if (!worker.ready.empty() && ++worker.turns % kFairTurn != 0) return take(worker.ready);
+    if (Task* task = StartCore(worker)) return task;
+    if (!worker.polling.empty()) return take(worker.polling);
+    return worker.ready.empty() ? nullptr : take(worker.ready);
+  }
+
+  static void Run(Task& task) {
+    auto& spares = task.worker->spare_fibers;
+    if (!task.core) {
+      if (spares.empty()) spares.push_back(std::make_unique<Fiber>());
+      task.fiber = std::move(spares.back());
+      spares.pop_back();
+      task.fiber->Reset(RunCore);
+      task.core = std::make_unique<Core>(*task.job->launch, task.id);
+    }
+    current_task = &task;
+    Core::SetCurrent(task.core.get());
+    task.fiber->Resume();
+    Core::SetCurrent(nullptr);
+    if (task.request != Task::State::kDone) return;
+    ReportCrash(*task.core, task.fiber->guard());
+    task.core->Retire();
+    task.core.reset();
+    spares.push_back(std::move(task.fiber));
+  }
+
+  // A poll is stuck if every core of every launch has done nothing else for a while and the host waits too.
+  void NotePoll(Task& task) {
+    using namespace std::chrono_literals;
+    task.last_poll = std::chrono::steady_clock::now();
+    if (task.reported_polls <= std::exchange(task.idle_polls, task.reported_polls) || waiting_hosts == 0) {
+      last_progress_ = task.last_poll;
+    }
+    const Time deadline = last_progress_ + (task.job->launch->faulted ? 200ms : 3000ms);
+    if (task.last_poll < deadline || task.job->halted) return;
+    const bool stuck = std::ranges::all_of(jobs_, [&](const Job& job) {
+      return !job.CanStart() && std::ranges::all_of(job.tasks, [&](const auto& entry) {
+        return entry.second.blocked || entry.second.last_poll >= deadline;
+      });
+    });
+    if (stuck) Halt(*task.job);
+  }
+
+  void Settle(Task& task) {
+    Job& job = *task.job;
+    if (task.request == Task::State::kYielded) {
+      task.worker->polling.push_back(&task);
+      return NotePoll(task);
+    }
+    if (task.request == Task::State::kDone) {
+      --job.live[Index(task.kind)];
+      --job.live_by_worker[task.worker->index][Index(task.kind)];
+      job.tasks.erase(uint32_t{task.id});
+      last_progress_ = std::chrono::steady_clock::now();
+    } else if (std::exchange(task.woken, false)) {
+      task.worker->ready.push_back(&task);
+    } else {
+      task.blocked = true;
+      ++job.blocked;
+    }
+    if (job.blocked > 0 && job.blocked == job.tasks.size() && !job.CanStart()) Halt(job);
+  }
+
+  void Work(Worker& worker) {
+    CatchCrashesOnThisThread();
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      Task* task = Pick(worker);
+      if (task == nullptr) {
+        worker.has_work.wait(lock);
+        continue;
+      }
+      Job& job = *task->job;
+      lock.unlock();
+      Run(*task);
+      if (task->request == Task::State::kYielded && task->reported_polls > 0) std::this_thread::yield();
+      lock.lock();
+      Settle(*task);
+      if (!job.tasks.empty() || job.CanStart()) continue;
+
+      Launch& launch = *job.launch;
+      const std::function<void()> done = std::move(job.done);
+      jobs_.remove_if([&](const Job& other) { return &other == &job; });
+      lock.unlock();
+      launch.Finish();
+      done();
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  unsigned threads_ = 1;
+  std::deque<Worker> workers_;
+  std::list<Job> jobs_;
+  Time last_progress_;
+};
+
+bool SwitchOut(Task::State request) {
+  Task& task = *current_task;
+  task.request = request;
+  task.fiber->Suspend();
+  return !task.job->halted;
+}
+
+}  // namespace
+
+void SetThreadCount(unsigned threads) { Pool::Instance().SetThreadCount(threads); }
+
+void Submit(Launch& launch, std::function<void()> done) { Pool::Instance().Submit(launch, std::move(done)); }
+
+uint32_t ResidentBlocks(const LaunchPlan& plan) {
+  return std::min(plan.grid.blocks, plan.soc->cores(plan.grid.cubes > 0 ? CoreKind::kCube : CoreKind::kVector));
+}
+
+HostWait::HostWait() { ++Pool::Instance().waiting_hosts; }
+
+HostWait::~HostWait() { --Pool::Instance().waiting_hosts; }
+
+bool Block() { return !current_task->job->halted && SwitchOut(Task::State::kBlocked); }
+
+bool Yield(uint64_t idle_polls) {
+  current_task->reported_polls = idle_polls;
+  return SwitchOut(Task::State::kYielded);
+}
+
+void Wake(std::span<const uint32_t> cores) {
+  if (!cores.empty()) Pool::Instance().Wake(*current_task->job, cores);
+}
+
+bool FailedBeforeHalt() { return current_task->job->failed_before_halt; }
+
+void Abandon() {
+  current_task->request = Task::State::kDone;
+  current_task->fiber->Exit();
+}
+
+}  // namespace belay::machine

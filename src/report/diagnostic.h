@@ -1,0 +1,32 @@
+// A finding with its source lines looked up, and its two written forms.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/finding.h"
+
+namespace belay::report {
+
+struct Diagnostic {
+  struct Line {
+    std::string file;  // empty if the line has no place
+    int number = 0;
+    std::string message;
+    bool quoted = false;  // whether the text form shows the source
+  };
+
+  Kind kind;
+  bool is_error;
+  Line head;
+  std::vector<Line> related;
+};
+
+Diagnostic Describe(const Finding& finding, bool strict);
+
+std::string ToText(const Diagnostic& diagnostic, bool colour);
+
+std::string ToJson(std::string_view soc, std::span<const Diagnostic> diagnostics);
+
+}  // namespace belay::report

@@ -1,0 +1,25 @@
+#include "report/finding.h"
+
+namespace belay::report {
+
+void FindingSet::Add(Finding finding, uint32_t core, std::string core_name) {
+  const std::lock_guard lock(mutex_);
+  Finding& kept = findings_[finding.key];
+  if (kept.cores.empty() || core < *kept.cores.begin()) {
+    finding.cores = std::move(kept.cores);
+    finding.core = std::move(core_name);
+    kept = std::move(finding);
+  }
+  kept.cores.insert(core);
+}
+
+std::vector<Finding> FindingSet::Take() {
+  const std::lock_guard lock(mutex_);
+  std::vector<Finding> all;
+  all.reserve(findings_.size());
+  for (auto& [key, finding] : findings_) all.push_back(std::move(finding));
+  findings_.clear();
+  return all;
+}
+
+}  // namespace belay::report
