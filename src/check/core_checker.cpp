@@ -28,7 +28,8 @@ inline void CoreChecker::ForEachHazard(const Probe& probe, const Clock& known, V
     if (last[pipe] <= known[pipe]) continue;
     for (const Use use : {Use::kRead, Use::kWrite, Use::kAtomic}) {
       const AccessLog* log = state.logs[index][Index(use)].get();
-      if (log != nullptr && Conflict(use, probe.use)) log->ForEachOverlap(probe.region, probe.bounds, known[pipe], visit);
+      if (log != nullptr && Conflict(use, probe.use))
+        log->ForEachOverlap(probe.region, probe.bounds, known[pipe], visit);
     }
   }
 }
@@ -61,8 +62,8 @@ inline void CoreChecker::CheckOperand(const Instruction& instruction, const Oper
   const Pipe pipe = instruction.pipe;
   const Probe probe = {operand, bounds, operand.space, pipe, use};
   Clock known = ordering_.known(pipe);
-  const bool fenced =
-      instruction.in_order || pipe == Pipe::kS || (pipe == Pipe::kV && (CompilerSynchronizes() || core_.soc().arch == Arch::k3510));
+  const bool fenced = instruction.in_order || pipe == Pipe::kS ||
+                      (pipe == Pipe::kV && (CompilerSynchronizes() || core_.soc().arch == Arch::k3510));
   if (fenced) known[pipe] = order::kNever;
   ForEachHazard(probe, known, [&](const Access& earlier, Range shared) {
     const bool same_instruction = earlier.pipe == pipe && earlier.tick == ordering_.now(pipe) && earlier.members == 1;
@@ -250,7 +251,8 @@ void CoreChecker::ReportRace(const Probe& probe, const report::Site* site, Pipe 
 void CoreChecker::ReportStale(const report::Site* other, const std::string& message, std::string note,
                               std::string fix) {
   const report::Finding::Key key = {Kind::kStaleCache, Severity::kError, core_.site(), other};
-  if (core_.IsNew(key)) core_.Report({key, message, {{other, std::move(note) + ", on " + core_.name()}}, std::move(fix)});
+  if (core_.IsNew(key))
+    core_.Report({key, message, {{other, std::move(note) + ", on " + core_.name()}}, std::move(fix)});
 }
 
 }  // namespace belay::check

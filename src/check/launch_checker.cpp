@@ -62,7 +62,8 @@ void LaunchChecker::CompareGroup(Group group) {
       const Access& first = *other->accesses.front();
       if (first.owner == sample.owner || !Conflict(first.use, sample.use)) continue;
       for (const Access* b : other->accesses) {
-        const size_t start = std::ranges::upper_bound(lane->settled, Known(*b, b->fill_view, sample)) - lane->settled.begin();
+        const size_t start =
+            std::ranges::upper_bound(lane->settled, Known(*b, b->fill_view, sample)) - lane->settled.begin();
         for (const Access* a : lane->accesses.subspan(start)) {
           if (Known(*a, a->fill_view, *b) >= SettledTick(*b)) break;
           if (Reach(*a).Meets(Reach(*b))) Compare(*a, *b);
@@ -123,9 +124,11 @@ void LaunchChecker::ReportRace(const Access& a, const Access& b, Range shared) {
         fmt::format("{} on {} {} {} that {} on another core may be {}", at.site->call.name, launch_.CoreName(at.owner),
                     machine::Verb(at.use), DescribeBytes(Space::kGm, shared), other.site->call.name,
                     Participle(other.use)),
-        {{other.site, fmt::format("the {}, on pipe {} of {}", Noun(other.use), Name(other.pipe), launch_.CoreName(other.owner))},
+        {{other.site,
+          fmt::format("the {}, on pipe {} of {}", Noun(other.use), Name(other.pipe), launch_.CoreName(other.owner))},
          {nullptr, fmt::format("give each core bytes of its own, or order them with SyncAll, or with a cross-core flag "
-                               "set on the pipe of whichever comes first, such as PIPE_{}", pipe)}}};
+                               "set on the pipe of whichever comes first, such as PIPE_{}",
+                               pipe)}}};
   });
 }
 
@@ -135,19 +138,24 @@ void LaunchChecker::ReportStale(const Access& earlier, const Access& later, Rang
     const std::string opening = fmt::format("{} on {}", later.site->call.name, launch_.CoreName(later.owner));
     const std::string bytes = DescribeBytes(Space::kGm, shared);
     const std::string clean = CleanAdvice(later.site->call.dialect);
-    const report::Note side = {earlier.site, fmt::format("the {}, on {}", Noun(earlier.use), launch_.CoreName(earlier.owner))};
+    const report::Note side = {earlier.site,
+                               fmt::format("the {}, on {}", Noun(earlier.use), launch_.CoreName(earlier.owner))};
     if (!same_bytes) {
-      return Finding{key, fmt::format("{} stores to a cache line, {}, that another core also stores to", opening, bytes),
-                     {side, {nullptr, "lines are written back whole: give each core 64 bytes of its own, or copy the "
-                                      "values out with DataCopyPad"}}};
+      return Finding{key,
+                     fmt::format("{} stores to a cache line, {}, that another core also stores to", opening, bytes),
+                     {side,
+                      {nullptr,
+                       "lines are written back whole: give each core 64 bytes of its own, or copy the "
+                       "values out with DataCopyPad"}}};
     }
     const bool unflushed = IsScalar(earlier, Use::kWrite) && earlier.clean_tick > Known(later, later.view, earlier);
     return Finding{key,
                    fmt::format("{} {} {} {}", opening, machine::Verb(later.use), bytes,
                                unflushed ? "whose new value may still be in another core's scalar cache"
                                          : "through a cache line that was filled before another core wrote them"),
-                   {side, {nullptr, unflushed ? "after the store and before signalling, " + clean
-                                              : "after waiting and before this access, " + clean}}};
+                   {side,
+                    {nullptr, unflushed ? "after the store and before signalling, " + clean
+                                        : "after waiting and before this access, " + clean}}};
   });
 }
 

@@ -24,10 +24,11 @@ inline std::string OrderAdvice(Dialect dialect, Pipe from, Pipe to) {
     return ascend_c ? fmt::format("order them with PipeBarrier<PIPE_{}>()", Name(to))
                     : fmt::format("order them with pipe_barrier(PIPE_{})", Name(to));
   }
-  return ascend_c ? fmt::format("order them with SetFlag<HardEvent::{0}_{1}> and WaitFlag<HardEvent::{0}_{1}>",
-                                Name(from), Name(to))
-                  : fmt::format("order them with set_flag(PIPE_{0}, PIPE_{1}, id) and wait_flag(PIPE_{0}, PIPE_{1}, id)",
-                                Name(from), Name(to));
+  return ascend_c
+             ? fmt::format("order them with SetFlag<HardEvent::{0}_{1}> and WaitFlag<HardEvent::{0}_{1}>", Name(from),
+                           Name(to))
+             : fmt::format("order them with set_flag(PIPE_{0}, PIPE_{1}, id) and wait_flag(PIPE_{0}, PIPE_{1}, id)",
+                           Name(from), Name(to));
 }
 
 inline std::string CleanAdvice(Dialect dialect) {

@@ -100,8 +100,8 @@ HWY_INLINE auto ToInteger(D d, V x, Rounding rounding) {
     return hn::ConvertTo(di, whole);
   } else {
     const auto wide = hn::ConvertTo(di, hn::Clamp(whole, hn::Set(d, Limits::min()), hn::Set(d, Limits::max())));
-    return hn::BitCast(to, hn::TruncateTo(hn::RebindToUnsigned<decltype(to)>(),
-                                          hn::BitCast(hn::RebindToUnsigned<D>(), wide)));
+    return hn::BitCast(
+        to, hn::TruncateTo(hn::RebindToUnsigned<decltype(to)>(), hn::BitCast(hn::RebindToUnsigned<D>(), wide)));
   }
 }
 

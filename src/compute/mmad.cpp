@@ -185,8 +185,17 @@ void Mmad(const Instruction& mmad, const Pointers& pointers) {
   Pack(mmad, pointers, pitch, a, b, spare);
 
   static constexpr std::array<float, kEdge> kZeros{};
-  Product product = {a, b, pitch, mmad.shape.k, c.count[0], c.count[1], reinterpret_cast<float*>(pointers.dst),
-                     {c.stride[0] / sizeof(float), c.stride[1] / sizeof(float)}, kZeros.data(), {0, 0}, 0};
+  Product product = {a,
+                     b,
+                     pitch,
+                     mmad.shape.k,
+                     c.count[0],
+                     c.count[1],
+                     reinterpret_cast<float*>(pointers.dst),
+                     {c.stride[0] / sizeof(float), c.stride[1] / sizeof(float)},
+                     kZeros.data(),
+                     {0, 0},
+                     0};
   Product partial = product;
   if (mmad.sources > 2) {
     const Operand& start = mmad.src[2];

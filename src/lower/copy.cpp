@@ -117,9 +117,11 @@ void CopyFractals(Core& core, Pipe pipe, const End& nz, const End& nd, const Fra
               loads ? Use::kWrite : Use::kRead);
   Pieces pieces(core);
   for (uint64_t i = 0; i < shape.matrices; ++i) {
-    const Matrix fractals = {nz.local->space, nz.type, nz.local->address + i * shape.nz_matrix_stride * size, rows, columns};
-    const Matrix plain = Matrix::RowMajor(
-        Space::kGm, nd.type, reinterpret_cast<uint64_t>(nd.global) + i * shape.nd_matrix_stride * size, shape.nd_row_stride);
+    const Matrix fractals = {nz.local->space, nz.type, nz.local->address + i * shape.nz_matrix_stride * size, rows,
+                             columns};
+    const Matrix plain =
+        Matrix::RowMajor(Space::kGm, nd.type, reinterpret_cast<uint64_t>(nd.global) + i * shape.nd_matrix_stride * size,
+                         shape.nd_row_stride);
     if (loads) {
       lower::LoadFractals(pieces, fractals, plain, shape.rows, shape.columns);
     } else {
@@ -137,8 +139,9 @@ void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
   const uint64_t asked = uint64_t{count} * SizeOf(dst.type);
   const uint64_t bytes = asked / kBlockBytes * kBlockBytes;
   if (bytes != asked) {
-    core.Warn(Kind::kTruncated, "is asked for {} bytes and copies {}, whole 32-byte blocks only; DataCopyPad copies any length",
-              asked, bytes);
+    core.Warn(Kind::kTruncated,
+              "is asked for {} bytes and copies {}, whole 32-byte blocks only; DataCopyPad copies any length", asked,
+              bytes);
   }
   CopyBursts(core, *pipe, dst, src, 1, bytes, 0, 0);
 }
@@ -163,7 +166,8 @@ void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, 
   const uint64_t bytes = bursts.length;
   const uint64_t src_stride = RoundUp(bytes, kBlockBytes) + uint64_t{bursts.src_gap} * kBlockBytes;
   Pieces pieces(core);
-  IssueCopy(pieces, *pipe, BindEnd(core, dst, Region::Of(0, bytes, {bursts.count, bytes + bursts.dst_gap}), Use::kWrite),
+  IssueCopy(pieces, *pipe,
+            BindEnd(core, dst, Region::Of(0, bytes, {bursts.count, bytes + bursts.dst_gap}), Use::kWrite),
             BindEnd(core, src, Region::Of(0, bytes, {bursts.count, src_stride}), Use::kRead));
 }
 

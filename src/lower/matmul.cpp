@@ -65,9 +65,11 @@ struct Tile {
 // One call's work, with the call's site lent to the cube core.
 class Request {
  public:
-  Request(Core& caller, MatmulJob& job) : caller_(caller), cube_(CubeFor(caller)), at_(cube_, caller.site()), job_(job) {
+  Request(Core& caller, MatmulJob& job)
+      : caller_(caller), cube_(CubeFor(caller)), at_(cube_, caller.site()), job_(job) {
     if (!job.initialized) caller.Fail(Kind::kOperand, "uses a Matmul object that has no tiling; see REGIST_MATMUL_OBJ");
-    if (job.m < 0 || job.n < 0 || job.k <= 0) caller.Fail(Kind::kOperand, "has shape m {}, n {}, k {}", job.m, job.n, job.k);
+    if (job.m < 0 || job.n < 0 || job.k <= 0)
+      caller.Fail(Kind::kOperand, "has shape m {}, n {}, k {}", job.m, job.n, job.k);
     // The request travels on MTE3, behind the caller's earlier copies.
     caller.pipes().Flush(Pipe::kMte3);
   }
@@ -79,7 +81,8 @@ class Request {
     const int64_t across = CeilDiv(job_.n, job_.base_n);
     const auto row = static_cast<uint32_t>((job_.columns_first ? index / across : index % down) * job_.base_m);
     const auto column = static_cast<uint32_t>((job_.columns_first ? index % across : index / down) * job_.base_n);
-    return {row, column, std::min<uint32_t>(job_.base_m, job_.m - row), std::min<uint32_t>(job_.base_n, job_.n - column)};
+    return {row, column, std::min<uint32_t>(job_.base_m, job_.m - row),
+            std::min<uint32_t>(job_.base_n, job_.n - column)};
   }
 
   void Multiply(int64_t index, bool accumulate) {
@@ -122,19 +125,26 @@ class Request {
     const bool local = output.to.local != nullptr;
     const uint64_t base = local ? output.to.local->address : reinterpret_cast<uint64_t>(output.to.global);
     const uint64_t given_columns = job_.whole_c_columns > 0 ? job_.whole_c_columns : local ? job_.n : job_.whole_n;
-    const uint64_t columns = RoundUp(packed_at ? tile.columns : given_columns, job_.c_aligned_rows ? lower::BlockElements(job_.c_type) : 1);
+    const uint64_t columns =
+        RoundUp(packed_at ? tile.columns : given_columns, job_.c_aligned_rows ? lower::BlockElements(job_.c_type) : 1);
     const uint64_t rows = packed_at ? tile.rows : local ? job_.m : job_.whole_m;
-    Matrix target = Stored(local ? Space::kUb : Space::kGm, job_.c_type, base + packed_at.value_or(0), job_.c_fractal, rows, columns, kFractalRows);
+    Matrix target = Stored(local ? Space::kUb : Space::kGm, job_.c_type, base + packed_at.value_or(0), job_.c_fractal,
+                           rows, columns, kFractalRows);
     if (!packed_at) target = target.From(tile.row, tile.column);
-    if (output.atomic > Index(Atomic::kMin)) caller_.Fail(Kind::kOperand, "has enAtomic {}, outside 0..3", output.atomic);
+    if (output.atomic > Index(Atomic::kMin))
+      caller_.Fail(Kind::kOperand, "has enAtomic {}, outside 0..3", output.atomic);
     cube_.pipes().Order(Pipe::kM, Pipe::kFix);
-    if (!local) return Move({Pipe::kFix, static_cast<Atomic>(output.atomic)}, target, Sums(tile), tile.rows, tile.columns);
+    if (!local)
+      return Move({Pipe::kFix, static_cast<Atomic>(output.atomic)}, target, Sums(tile), tile.rows, tile.columns);
 
-    if (&cube_ == &caller_ || output.atomic != 0) caller_.Fail(Kind::kUnsupported, "to an on-chip tensor in this mode is not in belay");
+    if (&cube_ == &caller_ || output.atomic != 0)
+      caller_.Fail(Kind::kUnsupported, "to an on-chip tensor in this mode is not in belay");
     lower::CheckUbTensor(caller_, *output.to.local, "destination");
-    lower::Bind(caller_, *output.to.local, Region::Of(target.address - base, BytesOf(target, tile.rows, tile.columns)), Use::kWrite);
+    lower::Bind(caller_, *output.to.local, Region::Of(target.address - base, BytesOf(target, tile.rows, tile.columns)),
+                Use::kWrite);
     const uint64_t bytes = uint64_t{tile.rows} * tile.columns * SizeOf(job_.c_type);
-    const Matrix passed = Matrix::RowMajor(Space::kGm, job_.c_type, RegistersOf(caller_).exchange.Reserve(kSlotC, bytes), tile.columns);
+    const Matrix passed =
+        Matrix::RowMajor(Space::kGm, job_.c_type, RegistersOf(caller_).exchange.Reserve(kSlotC, bytes), tile.columns);
     Hand(caller_, Pipe::kMte2, cube_);
     Move({Pipe::kFix}, passed, Sums(tile), tile.rows, tile.columns);
     Hand(cube_, Pipe::kFix, caller_);
@@ -165,10 +175,11 @@ class Request {
     const bool local = input.global == nullptr;
     const Shape shape = local ? own : whole;
     const auto [rows, columns] = input.transposed ? Shape{shape.columns, shape.rows} : shape;
-    Matrix matrix = Stored(Space::kGm, input.type, reinterpret_cast<uint64_t>(input.global), input.fractal, rows, columns,
-                           lower::BlockElements(input.type));
+    Matrix matrix = Stored(Space::kGm, input.type, reinterpret_cast<uint64_t>(input.global), input.fractal, rows,
+                           columns, lower::BlockElements(input.type));
     if (local) {
-      if (input.local.space == Space::kL1 || &cube_ == &caller_) caller_.Fail(Kind::kUnsupported, "with {} in L1 is not in belay", name);
+      if (input.local.space == Space::kL1 || &cube_ == &caller_)
+        caller_.Fail(Kind::kUnsupported, "with {} in L1 is not in belay", name);
       lower::CheckUbTensor(caller_, input.local, "source");
       const uint64_t bytes = BytesOf(matrix, rows, columns);
       matrix.address = RegistersOf(caller_).exchange.Reserve(slot, bytes);
@@ -213,13 +224,15 @@ void MatmulInit(Call call, MatmulJob& job) {
   }
   const uint64_t m = RoundUp<uint64_t>(job.base_m, kFractalRows);
   const uint64_t n = RoundUp<uint64_t>(job.base_n, kFractalRows);
-  const uint64_t k_bytes = RoundUp<uint64_t>(job.base_k, std::max(kFractalRows, lower::BlockElements(job.a.type))) * SizeOf(job.a.type);
+  const uint64_t k_bytes =
+      RoundUp<uint64_t>(job.base_k, std::max(kFractalRows, lower::BlockElements(job.a.type))) * SizeOf(job.a.type);
   const uint64_t sum_bytes = m * n * sizeof(float);
   for (const auto& [space, bytes] : {std::pair(Space::kL0a, m * job.base_k * SizeOf(job.a.type)),
                                      {Space::kL0b, n * job.base_k * SizeOf(job.a.type)},
                                      {Space::kL0c, sum_bytes}}) {
     if (bytes > soc.capacity(space)) {
-      core.Fail(Kind::kCapacity, "has a base tile that needs {} bytes of {}, which has {}", bytes, Name(space), soc.capacity(space));
+      core.Fail(Kind::kCapacity, "has a base tile that needs {} bytes of {}, which has {}", bytes, Name(space),
+                soc.capacity(space));
     }
   }
   // Objects that do not fit side by side share the memory, as they do on the chip.

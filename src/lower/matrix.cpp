@@ -100,7 +100,8 @@ void Multiply(Core& core, const Matrix& c, const Matrix& a, const Matrix& b, con
               uint32_t n, uint32_t k, UnitFlag unit_flag) {
   constexpr uint32_t kLargest = 4095;
   constexpr uint32_t kFewestOrderedFractals = 10;
-  if (std::max({m, n, k}) > kLargest) core.Fail(Kind::kOperand, "has m, n, k of {}, {}, {}; the limit is {}", m, n, k, kLargest);
+  if (std::max({m, n, k}) > kLargest)
+    core.Fail(Kind::kOperand, "has m, n, k of {}, {}, {}; the limit is {}", m, n, k, kLargest);
   if (m == 0 || n == 0 || k == 0) return;
   const uint32_t k0 = BlockElements(a.type);
   const auto axis = [](const Dimension& dimension, uint32_t count, uint32_t edge) {

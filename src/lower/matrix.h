@@ -37,7 +37,8 @@ struct Matrix {
   // Columns come in strips of `strip` elements, and each strip holds `height` rows.
   static Matrix Nz(Space space, Type type, uint64_t address, uint64_t height, uint32_t strip) {
     const uint64_t row_bytes = uint64_t{strip} * SizeOf(type);
-    return {space, type, address, Dimension::Plain(row_bytes), Dimension::Blocked(strip, SizeOf(type), height * row_bytes)};
+    return {space, type, address, Dimension::Plain(row_bytes),
+            Dimension::Blocked(strip, SizeOf(type), height * row_bytes)};
   }
 
   Matrix Transposed() const { return {space, type, address, columns, rows}; }

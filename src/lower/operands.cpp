@@ -107,7 +107,8 @@ void NoteLargestBuffers(Core& core, Space space, report::Finding& finding) {
   }
   std::ranges::stable_sort(holders, std::greater(), [](const auto& holder) { return holder.first; });
   holders.resize(std::min<size_t>(holders.size(), 3));
-  for (const auto& [bytes, site] : holders) finding.notes.push_back({site, fmt::format("{} bytes are held here", bytes)});
+  for (const auto& [bytes, site] : holders)
+    finding.notes.push_back({site, fmt::format("{} bytes are held here", bytes)});
 }
 
 bool HasPipe(const Core& core, Pipe pipe) {

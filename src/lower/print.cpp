@@ -17,11 +17,13 @@ namespace {
 // Arguments carry their own types, so a conversion that does not fit one can still never read wild memory.
 std::string FormatOne(const std::string& flags, char conversion, bool wide, const PrintArgument& argument) {
   const bool real = argument.form == Form::kReal;
-  const double number = real ? std::bit_cast<double>(argument.bits) : static_cast<double>(static_cast<int64_t>(argument.bits));
+  const double number =
+      real ? std::bit_cast<double>(argument.bits) : static_cast<double>(static_cast<int64_t>(argument.bits));
   const uint64_t bits = real ? std::bit_cast<uint32_t>(static_cast<float>(number)) : argument.bits;
   const bool narrow = !wide && argument.bytes <= 4;
   const std::string spec = "%" + flags + conversion;
-  if (conversion == 's' && argument.form == Form::kText && bits != 0) return fmt::sprintf(spec, reinterpret_cast<const char*>(bits));
+  if (conversion == 's' && argument.form == Form::kText && bits != 0)
+    return fmt::sprintf(spec, reinterpret_cast<const char*>(bits));
   if (std::strchr("fFeEgG", conversion) != nullptr) return fmt::sprintf(spec, number);
   if (std::strchr("uxXo", conversion) != nullptr) return fmt::sprintf(spec, narrow ? bits & UINT32_MAX : bits);
   if (conversion == 'd' || conversion == 'i') return fmt::sprintf(spec, static_cast<int64_t>(bits));

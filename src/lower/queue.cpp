@@ -22,7 +22,8 @@ constexpr uint32_t kMatmulFlags = 3;
 int8_t LowestFreeId(Core& core, Pipe from, Pipe to, bool take) {
   uint8_t& taken = RegistersOf(core).event_ids_taken[Index(from)][Index(to)];
   const int id = std::countr_one(taken);
-  if (id == kFlagIds) core.Fail(Kind::kQueue, "needs an event id for {}_{}, and all {} are taken", Name(from), Name(to), kFlagIds);
+  if (id == kFlagIds)
+    core.Fail(Kind::kQueue, "needs an event id for {}_{}, and all {} are taken", Name(from), Name(to), kFlagIds);
   if (take) taken |= 1U << id;
   return static_cast<int8_t>(id);
 }
@@ -103,7 +104,8 @@ Local ReserveBuffers(Call call, Space space, uint32_t count, uint32_t bytes, Que
   Registers& registers = RegistersOf(core);
   const size_t first = registers.buffers.size();
   if (count == 0) core.Fail(Kind::kQueue, "asks for no buffers");
-  if (first + count > kMostBuffers) core.Fail(Kind::kCapacity, "makes {} buffers; a kernel has at most {}", first + count, kMostBuffers);
+  if (first + count > kMostBuffers)
+    core.Fail(Kind::kCapacity, "makes {} buffers; a kernel has at most {}", first + count, kMostBuffers);
   const uint64_t size = RoundUp(uint64_t{bytes}, kBlockBytes);
   uint32_t& top = registers.reserved[Index(space)];
   const uint32_t left = core.soc().capacity(space) - top;
@@ -154,7 +156,8 @@ void Enqueue(Call call, Queue& queue, const Local& tensor, Handover handover, ui
   Core& core = Core::Enter(call);
   Buffer& buffer = BufferOf(core, tensor);
   if (buffer.state != Buffer::State::kHeld) {
-    core.Fail(Kind::kQueue, "has a tensor that is {}", buffer.state == Buffer::State::kFree ? "freed" : "already queued");
+    core.Fail(Kind::kQueue, "has a tensor that is {}",
+              buffer.state == Buffer::State::kFree ? "freed" : "already queued");
   }
   if (depth != 0 && queue.queued >= depth) {
     core.Error(Kind::kQueue, "puts {} tensors in a queue of depth {}", queue.queued + 1, depth);
@@ -169,12 +172,12 @@ void Enqueue(Call call, Queue& queue, const Local& tensor, Handover handover, ui
 Local Dequeue(Call call, Queue& queue) {
   Core& core = Core::Enter(call);
   Buffer* oldest = nullptr;
-    for (Buffer& buffer : RegistersOf(core).buffers) {
-      if (buffer.state == Buffer::State::kQueued && buffer.queued_in == &queue &&
-          (oldest == nullptr || buffer.queued_at < oldest->queued_at)) {
-        oldest = &buffer;
-      }
+  for (Buffer& buffer : RegistersOf(core).buffers) {
+    if (buffer.state == Buffer::State::kQueued && buffer.queued_in == &queue &&
+        (oldest == nullptr || buffer.queued_at < oldest->queued_at)) {
+      oldest = &buffer;
     }
+  }
   if (oldest == nullptr) core.Fail(Kind::kQueue, "finds the queue empty; an EnQue is missing");
   oldest->state = Buffer::State::kHeld;
   --queue.queued;
@@ -186,7 +189,8 @@ void FreeTo(Call call, const Local& tensor, Handover handover) {
   Core& core = Core::Enter(call);
   Buffer& buffer = BufferOf(core, tensor);
   if (buffer.state == Buffer::State::kFree) return core.Error(Kind::kQueue, "frees a tensor that is already free");
-  if (buffer.state == Buffer::State::kQueued) core.Fail(Kind::kQueue, "frees a tensor that is still queued; a DeQue is missing");
+  if (buffer.state == Buffer::State::kQueued)
+    core.Fail(Kind::kQueue, "frees a tensor that is still queued; a DeQue is missing");
   buffer.state = Buffer::State::kFree;
   if (core.checked()) buffer.freed_by = core.site();
   Raise(core, buffer, {handover.consumer, handover.producer});
@@ -206,7 +210,8 @@ int8_t FindEventId(Call call, Pipe from, Pipe to, bool take) { return LowestFree
 
 void ReleaseEventId(Call call, Pipe from, Pipe to, int32_t id) {
   Core& core = Core::Enter(call);
-  if (static_cast<uint32_t>(id) >= kFlagIds) return core.Error(Kind::kFlag, "has event id {}; ids are 0..{}", id, kFlagIds - 1);
+  if (static_cast<uint32_t>(id) >= kFlagIds)
+    return core.Error(Kind::kFlag, "has event id {}; ids are 0..{}", id, kFlagIds - 1);
   RegistersOf(core).event_ids_taken[Index(from)][Index(to)] &= ~(1U << id);
 }
 

@@ -23,25 +23,25 @@ using belay::lower::Use;
 
 #define BELAY_HOOK extern "C" BELAY_ENTRY
 
-#define BELAY_ACCESS_HOOKS(prefix, bytes)                                                              \
-  BELAY_HOOK void belay_hook_##prefix##read##bytes(const void* at) { Touch(at, bytes, Use::kRead); }   \
+#define BELAY_ACCESS_HOOKS(prefix, bytes)                                                            \
+  BELAY_HOOK void belay_hook_##prefix##read##bytes(const void* at) { Touch(at, bytes, Use::kRead); } \
   BELAY_HOOK void belay_hook_##prefix##write##bytes(const void* at) { Touch(at, bytes, Use::kWrite); }
 
-#define BELAY_UPDATE_HOOK(bits, name, builtin)                                                                   \
+#define BELAY_UPDATE_HOOK(bits, name, builtin)                                                                \
   BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t value, int) { \
-    return builtin(at, value, __ATOMIC_SEQ_CST);                                                                 \
+    return builtin(at, value, __ATOMIC_SEQ_CST);                                                              \
   }
 
 // The standard library's atomics are instrumented too, and only need to work.
-#define BELAY_SIZED_HOOKS(bytes, bits)                                                                        \
-  BELAY_ACCESS_HOOKS(, bytes)                                                                                 \
-  BELAY_ACCESS_HOOKS(unaligned_, bytes)                                                                       \
-  BELAY_UPDATE_HOOK(bits, store, __atomic_exchange_n)                                                         \
-  BELAY_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                                      \
-  BELAY_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                                      \
-  BELAY_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                                      \
-  BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_load(const uint##bits##_t* at, int) {                   \
-    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                                             \
+#define BELAY_SIZED_HOOKS(bytes, bits)                                                      \
+  BELAY_ACCESS_HOOKS(, bytes)                                                               \
+  BELAY_ACCESS_HOOKS(unaligned_, bytes)                                                     \
+  BELAY_UPDATE_HOOK(bits, store, __atomic_exchange_n)                                       \
+  BELAY_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                    \
+  BELAY_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                    \
+  BELAY_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                    \
+  BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_load(const uint##bits##_t* at, int) { \
+    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                           \
   }
 
 BELAY_SIZED_HOOKS(1, 8)
@@ -61,7 +61,8 @@ BELAY_HOOK void* belay_hook_memmove(void* to, const void* from, size_t bytes) {
   return __builtin_memmove(to, from, bytes);
 }
 
-BELAY_HOOK void* belay_hook_memcpy(void* to, const void* from, size_t bytes) __attribute__((alias("belay_hook_memmove")));
+BELAY_HOOK void* belay_hook_memcpy(void* to, const void* from, size_t bytes)
+    __attribute__((alias("belay_hook_memmove")));
 
 BELAY_HOOK void* belay_hook_memset(void* to, int value, size_t bytes) {
   Touch(to, bytes, Use::kWrite);

@@ -68,7 +68,8 @@ void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
   for (int list = 0; list < count; ++list) {
     lower::CheckUbTensor(core, *lists.lists[list], "source", kRecordBytes);
     lower::CheckLimit(core, "an element length of", lists.lengths[list], 0, 4095);
-    even = even && lists.lengths[list] == lists.lengths[0] && lists.lists[list]->address == lists.lists[0]->address + total;
+    even = even && lists.lengths[list] == lists.lengths[0] &&
+           lists.lists[list]->address == lists.lists[0]->address + total;
     total += uint64_t{lists.lengths[list]} * kRecordBytes;
   }
   if (lists.repeats > 1 && !even) {
@@ -81,7 +82,8 @@ void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
     for (int list = 0; list < count; ++list) {
       if (lists.lengths[list] == 0) continue;
       list_of_source[merge.sources] = list;
-      merge.Read(Bind(core, *lists.lists[list], Region::Of(repeat * total, lists.lengths[list] * kRecordBytes), Use::kRead));
+      merge.Read(
+          Bind(core, *lists.lists[list], Region::Of(repeat * total, lists.lengths[list] * kRecordBytes), Use::kRead));
     }
     if (lists.stop_when_exhausted) {
       StopWhenExhausted(core, merge);

@@ -21,7 +21,8 @@ bool RunsHere(Core& core, const TileView& tile) {
 
 void CheckGlobal(Core& core, const GlobalView& global) {
   uint64_t invalid = 0;
-  for (int i = 0; i < 5; ++i) invalid |= static_cast<uint64_t>(global.shape[i]) >> 24 | static_cast<uint64_t>(global.stride[i]) >> 48;
+  for (int i = 0; i < 5; ++i)
+    invalid |= static_cast<uint64_t>(global.shape[i]) >> 24 | static_cast<uint64_t>(global.stride[i]) >> 48;
   if (invalid != 0) core.Fail(Kind::kOperand, "has a GlobalTensor with a negative or absurd shape or stride");
 }
 
@@ -31,7 +32,9 @@ template <typename Visit>
 void ForEachSlice(Core& core, const GlobalView& global, const TileView& tile, Visit visit) {
   CheckGlobal(core, global);
   const int64_t* shape = global.shape;
-  const auto stride = [&](int dimension) { return static_cast<uint64_t>(global.stride[dimension]) * SizeOf(global.type); };
+  const auto stride = [&](int dimension) {
+    return static_cast<uint64_t>(global.stride[dimension]) * SizeOf(global.type);
+  };
   // An accumulator is converted on its way out; other tiles move as bits.
   const Type type = tile.format->space == Space::kL0c ? global.type : tile.format->type;
   Matrix slice = {Space::kGm, type, 0, Dimension::Plain(stride(3)), Dimension::Plain(SizeOf(type))};
@@ -41,7 +44,8 @@ void ForEachSlice(Core& core, const GlobalView& global, const TileView& tile, Vi
   if (global.order == Order::kDn) {
     slice.rows = std::exchange(slice.columns, Dimension::Plain(stride(4)));
   } else if (global.order == Order::kNz) {
-    if (!std::has_single_bit(rows) || !std::has_single_bit(columns)) core.Fail(Kind::kOperand, "has an NZ shape that does not end in a fractal");
+    if (!std::has_single_bit(rows) || !std::has_single_bit(columns))
+      core.Fail(Kind::kOperand, "has an NZ shape that does not end in a fractal");
     slice.rows = Dimension::Blocked(rows, columns * SizeOf(type), stride(2));
     slice.columns = Dimension::Blocked(columns, SizeOf(type), stride(1));
     rows *= std::exchange(counts[2], 1);
@@ -97,7 +101,8 @@ void LoadTile(Call call, const TileView& dst, const GlobalView& src) {
   }
   Pieces pieces(core);
   ForEachSlice(core, src, dst, [&](const Matrix& tile, const Matrix& slice, uint32_t rows, uint32_t columns) {
-    if (lower::IsBoxed(format) && src.order != Order::kNz) return lower::LoadFractals(pieces, tile, slice, rows, columns);
+    if (lower::IsBoxed(format) && src.order != Order::kNz)
+      return lower::LoadFractals(pieces, tile, slice, rows, columns);
     lower::MoveMatrix(pieces, {Pipe::kMte2}, tile, slice, rows, columns);
     if (!format.padded || lower::IsBoxed(format)) return;
     // The pad value fills each line up to its next 32-byte boundary.
@@ -142,8 +147,11 @@ void ExtractTile(Call call, const TileView& dst, const TileView& src, uint32_t r
   CheckTile(core, dst, dst.rows, dst.columns);
   CheckTile(core, src, uint64_t{row} + rows, uint64_t{column} + columns);
   Pieces pieces(core);
-  lower::MoveMatrix(pieces, {feeds_cube ? Pipe::kMte1 : drains_cube ? Pipe::kFix : Pipe::kV}, MatrixOf(dst),
-                    MatrixOf(src).From(row, column), rows, columns);
+  lower::MoveMatrix(pieces,
+                    {feeds_cube    ? Pipe::kMte1
+                     : drains_cube ? Pipe::kFix
+                                   : Pipe::kV},
+                    MatrixOf(dst), MatrixOf(src).From(row, column), rows, columns);
 }
 
 void MultiplyTiles(Call call, const TileView& c, const TileView& a, const TileView& b, const TileView* start,

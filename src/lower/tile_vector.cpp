@@ -86,7 +86,8 @@ void ConvertTile(Call call, const TileView& dst, const TileView& src, Rounding r
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
   lower::CheckConversion(core, dst.format->type, src.format->type, rounding);
-  Instruction convert(Op::kConvert, Pipe::kV, Checked(core, dst, dst.rows, dst.columns), Checked(core, src, dst.rows, dst.columns));
+  Instruction convert(Op::kConvert, Pipe::kV, Checked(core, dst, dst.rows, dst.columns),
+                      Checked(core, src, dst.rows, dst.columns));
   convert.rounding = rounding;
   convert.saturate = saturate;
   Pieces pieces(core);
@@ -96,7 +97,8 @@ void ConvertTile(Call call, const TileView& dst, const TileView& src, Rounding r
 void TransposeTile(Call call, const TileView& dst, const TileView& src, const TileView& scratch) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  const Instruction transpose(Op::kTranspose, Pipe::kV, Checked(core, dst, src.columns, src.rows), Checked(core, src, src.rows, src.columns));
+  const Instruction transpose(Op::kTranspose, Pipe::kV, Checked(core, dst, src.columns, src.rows),
+                              Checked(core, src, src.rows, src.columns));
   lower::ForbidOverlap(core, transpose.dst, transpose.src[0]);
   Pieces pieces(core);
   pieces.Issue(Instruction(transpose));
@@ -145,7 +147,8 @@ void ExpandTileRows(Call call, Op op, const TileView& dst, const TileView& left,
   if (!core.Runs(CoreKind::kVector) || dst.rows == 0 || dst.columns == 0) return;
   const Type type = dst.format->type;
   if (op != Op::kFill) lower::CheckArithmetic(core, op, type);
-  const bool left_is_whole = op != Op::kFill && left.rows == dst.rows && left.columns == dst.columns && left.format->row_major;
+  const bool left_is_whole =
+      op != Op::kFill && left.rows == dst.rows && left.columns == dst.columns && left.format->row_major;
   const TileView& narrow = left_is_whole ? right : left;
   const bool one_value = op == Op::kFill || !narrow.format->row_major || narrow.columns == 1;
   Operand expanded = Column(core, narrow, dst.rows);
@@ -155,7 +158,9 @@ void ExpandTileRows(Call call, Op op, const TileView& dst, const TileView& left,
 
   Operand whole = Checked(core, left_is_whole ? left : right, dst.rows, dst.columns);
   Pieces pieces(core);
-  const auto issue = [&] { IssueElementwise(pieces, {op, Pipe::kV, to, left_is_whole ? whole : expanded, left_is_whole ? expanded : whole}); };
+  const auto issue = [&] {
+    IssueElementwise(pieces, {op, Pipe::kV, to, left_is_whole ? whole : expanded, left_is_whole ? expanded : whole});
+  };
   if (one_value) {
     issue();
     const uint64_t bytes = std::min<uint64_t>(RoundUp(dst.rows, 8) * kBlockBytes, 8 * 1024);

@@ -26,7 +26,8 @@ Matrix MatrixOf(const TileView& tile) {
 
 Operand Scratch(Core& core, const TileView& tile, uint64_t bytes) {
   CheckTile(core, tile, 0, 0);
-  return Operand::In(tile.format->space, Type::kUint8, Region::Of(tile.address, std::min(bytes, BytesOf(*tile.format))));
+  return Operand::In(tile.format->space, Type::kUint8,
+                     Region::Of(tile.address, std::min(bytes, BytesOf(*tile.format))));
 }
 
 }  // namespace lower
@@ -37,8 +38,8 @@ uint32_t AssignTile(Call call, const TileFormat& format, uint64_t address) {
   const uint32_t capacity = core.soc().capacity(format.space);
   const uint64_t end = Region::Of(address, lower::BytesOf(format)).end();
   if (end > capacity) {
-    core.Error(lower::Kind::kCapacity, "places a tile at {} bytes {}..{}, but {} has {} bytes of it", Name(format.space),
-               address, end - 1, core.soc().name, capacity);
+    core.Error(lower::Kind::kCapacity, "places a tile at {} bytes {}..{}, but {} has {} bytes of it",
+               Name(format.space), address, end - 1, core.soc().name, capacity);
   }
   constexpr std::array<uint32_t, kOnChipSpaces> kAlignments = {32, 32, 512, 512, 64, 64, 1};
   if (const uint32_t alignment = kAlignments[Index(format.space)]; address % alignment != 0) {

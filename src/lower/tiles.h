@@ -21,7 +21,9 @@ inline void CheckTile(Core& core, const TileView& tile, uint64_t rows, uint64_t 
 
 inline bool IsBoxed(const TileFormat& format) { return format.box_rows * format.box_columns > 1; }
 
-inline uint64_t BytesOf(const TileFormat& format) { return uint64_t{format.rows} * format.columns * SizeOf(format.type); }
+inline uint64_t BytesOf(const TileFormat& format) {
+  return uint64_t{format.rows} * format.columns * SizeOf(format.type);
+}
 
 Matrix MatrixOf(const TileView& tile);
 

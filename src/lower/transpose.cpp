@@ -25,7 +25,9 @@ void MoveList(Pieces& pieces, const Local* list, const Region& each, uint64_t la
   const uint64_t matrix_bytes = kListLength * each.bytes;
   for (uint32_t first = 0, end = 1; first < kListLength; first = end++) {
     const auto step = [&](uint32_t i) { return int64_t{list[i].address} - list[i - 1].address; };
-    while (end < kListLength && list[end].buffer_end == list[first].buffer_end && step(end) >= 0 && step(end) == step(first + 1)) ++end;
+    while (end < kListLength && list[end].buffer_end == list[first].buffer_end && step(end) >= 0 &&
+           step(end) == step(first + 1))
+      ++end;
     Region region = each;
     region.count[0] = end - first;
     region.stride[0] = end - first > 1 ? step(first + 1) : 0;
@@ -65,13 +67,15 @@ void CheckShapes(Core& core, const Relayout& relayout) {
   const int64_t limit = core.soc().capacity(Space::kUb);
   __int128_t elements = 1;
   for (const int64_t length : plain) elements *= length > 0 && length <= limit ? length : 0;
-  if (elements == 0 || elements > limit) core.Fail(Kind::kOperand, "has shape [{}], which cannot be in UB", fmt::join(plain, ", "));
+  if (elements == 0 || elements > limit)
+    core.Fail(Kind::kOperand, "has shape [{}], which cannot be in UB", fmt::join(plain, ", "));
   const auto [n, c, d, h, w] = relayout.plain;
   const std::vector<int64_t> expected = relayout.fractal
                                             ? std::vector<int64_t>{d, CeilDiv(c, 16), h, w, CeilDiv(n, 16), 16, 16}
                                             : std::vector<int64_t>{n, d, CeilDiv(c, 16), h, w, 16};
   if (!std::equal(expected.begin(), expected.end(), relayout.blocked)) {
-    core.Fail(Kind::kOperand, "has shapes that disagree: [{}] is [{}] when blocked", fmt::join(plain, ", "), fmt::join(expected, ", "));
+    core.Fail(Kind::kOperand, "has shapes that disagree: [{}] is [{}] when blocked", fmt::join(plain, ", "),
+              fmt::join(expected, ", "));
   }
 }
 
@@ -98,7 +102,8 @@ void TransposeBlocks(Call call, const BlockLists& lists) {
   Pieces pieces(core);
   MoveList(pieces, lists.src, each(lists.src_repeat_stride, lists.src_high_half), 0, Use::kRead);
   const uint64_t column_bytes = uint64_t{kListLength} * size;
-  pieces.Issue({Op::kTranspose, Pipe::kV, Latch(type, Region::Of(turned_at, column_bytes, {bytes / size, column_bytes}, batch)),
+  pieces.Issue({Op::kTranspose, Pipe::kV,
+                Latch(type, Region::Of(turned_at, column_bytes, {bytes / size, column_bytes}, batch)),
                 Latch(type, Region::Of(0, bytes, {kListLength, bytes}, batch))});
   MoveList(pieces, lists.dst, each(lists.dst_repeat_stride, lists.dst_high_half), turned_at, Use::kWrite);
 }
@@ -118,7 +123,8 @@ void TransposeFractal(Call call, const Local& dst, const Local& src) {
   pieces.IssueJoined({Op::kCopy, Pipe::kV, to, Latch(dst.type, square)});
 }
 
-void ConvertLayout(Call call, const Local& dst, const Local& src, const Local* given_scratch, const Relayout& relayout) {
+void ConvertLayout(Call call, const Local& dst, const Local& src, const Local* given_scratch,
+                   const Relayout& relayout) {
   constexpr uint64_t kSize = 2;
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
@@ -151,9 +157,11 @@ void ConvertLayout(Call call, const Local& dst, const Local& src, const Local* g
   for (uint64_t n = 0; n < volume.n; ++n) {
     for (uint64_t d = 0; d < volume.d; ++d) {
       // Both are channels by pixels.
-      const Matrix plain = {Space::kUb, dst.type, (relayout.to_plain ? to : from).address + (n * volume.c * volume.d + d) * plane,
+      const Matrix plain = {Space::kUb, dst.type,
+                            (relayout.to_plain ? to : from).address + (n * volume.c * volume.d + d) * plane,
                             Dimension::Plain(volume.d * plane), Dimension::Plain(kSize)};
-      const Matrix blocked = {Space::kUb, dst.type, (relayout.to_plain ? from : to).address + n * image + d * volume.c1 * strip,
+      const Matrix blocked = {Space::kUb, dst.type,
+                              (relayout.to_plain ? from : to).address + n * image + d * volume.c1 * strip,
                               Dimension::Blocked(kFractalRows, kSize, strip), Dimension::Plain(pixel)};
       lower::MoveMatrix(pieces, {Pipe::kV}, relayout.to_plain ? plain : blocked, relayout.to_plain ? blocked : plain,
                         volume.c, volume.plane);

@@ -94,9 +94,8 @@ void CheckConversion(Core& core, Type to, Type from, Rounding rounding) {
     core.Fail(Kind::kOperand, "cannot convert {} to {}", Name(from), Name(to));
   }
   if (core.soc().arch != Arch::k2201 || !core.checked()) return;
-  const auto* rule = std::ranges::find_if(kConversionsOn2201, [&](const Conversion& one) {
-    return one.from == from && one.to.Has(to);
-  });
+  const auto* rule = std::ranges::find_if(kConversionsOn2201,
+                                          [&](const Conversion& one) { return one.from == from && one.to.Has(to); });
   if (rule == kConversionsOn2201.end()) {
     core.Error(Kind::kOperand, "cannot convert {} to {} on {}", Name(from), Name(to), core.soc().name);
   } else if ((rule->modes & Mode(rounding)) == 0 && core.call().dialect == Dialect::kAscendC) {

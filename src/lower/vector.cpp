@@ -62,7 +62,8 @@ bool OpenOperands(Core& core, std::span<const Strided> operands) {
 
 Instruction PieceOf(Core& core, Op op, std::span<const Strided> operands, const Patch& patch) {
   const Local& dst = *operands[0].tensor;
-  if (patch.blocks > 1 && operands[0].block_stride == 0) core.Error(Kind::kOperand, "has a destination block stride of 0");
+  if (patch.blocks > 1 && operands[0].block_stride == 0)
+    core.Error(Kind::kOperand, "has a destination block stride of 0");
   Instruction piece(op, Pipe::kV, lower::Bind(core, dst, patch.In(operands[0]), Use::kWrite));
   for (const Strided& src : operands.subspan(1)) {
     piece.Read(src.tensor != nullptr ? lower::Bind(core, *src.tensor, patch.In(src), Use::kRead)
@@ -153,7 +154,8 @@ void ReduceVector(Call call, Op op, const Extent& extent, const Local& dst, cons
   lower::CheckUbTensor(core, dst, "destination", with_index ? 2 * size : size);
   lower::CheckUbTensor(core, *src.tensor, "source");
   lower::CheckUbTensor(core, scratch, "scratch");
-  if (!lower::kReals.Has(type)) core.Fail(core.soc().arch == Arch::k2201 ? Kind::kOperand : Kind::kUnsupported, "takes only half and float here");
+  if (!lower::kReals.Has(type))
+    core.Fail(core.soc().arch == Arch::k2201 ? Kind::kOperand : Kind::kUnsupported, "takes only half and float here");
   const bool counted = extent.form == Extent::Form::kCount;
   if (with_index && !counted) core.Fail(Kind::kUnsupported, "with both a mask and an index is not in belay");
   const Lanes lanes(core, extent, {&src, 1});
@@ -179,7 +181,8 @@ void ReduceVector(Call call, Op op, const Extent& extent, const Local& dst, cons
   if (op == Op::kReduceSum) {
     const auto whole = static_cast<uint32_t>(data.bytes / kRepeatBytes);
     const auto part = [&](const Region& region) { return Operand::In(data.space, type, region); };
-    pieces.Issue({op, Pipe::kV, element(kPartials, {whole, size}), part(Region::Of(data.address, kRepeatBytes, {whole, kRepeatBytes}))});
+    pieces.Issue({op, Pipe::kV, element(kPartials, {whole, size}),
+                  part(Region::Of(data.address, kRepeatBytes, {whole, kRepeatBytes}))});
     if (whole < repeats) {
       pieces.Issue({op, Pipe::kV, element(kPartials + whole * size),
                     part(Region::Of(data.address + whole * kRepeatBytes, data.bytes % kRepeatBytes))});
@@ -188,7 +191,8 @@ void ReduceVector(Call call, Op op, const Extent& extent, const Local& dst, cons
   }
   if (op == Op::kReduceSum && counted) {
     pieces.Fill(Pipe::kV, element(0), 0);
-    pieces.Issue({Op::kAdd, Pipe::kV, element(0, {repeats, 0}), element(0, {repeats, 0}), element(kPartials, {repeats, size})});
+    pieces.Issue(
+        {Op::kAdd, Pipe::kV, element(0, {repeats, 0}), element(0, {repeats, 0}), element(kPartials, {repeats, size})});
   } else {
     pieces.Issue({op, Pipe::kV, element(0), data});
   }

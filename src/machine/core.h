@@ -131,7 +131,8 @@ class Core {
 
  private:
   [[noreturn]] static void FailOffCore(Call call);
-  [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text, fmt::format_args args);
+  [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text,
+                              fmt::format_args args);
   bool RefuseForeignWork(CoreKind kind);
   const report::Site* CaptureSite() const;
 

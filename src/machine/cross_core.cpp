@@ -6,7 +6,8 @@ namespace belay::machine {
 void CrossCore::Counter::Audit(uint64_t position, uint32_t receiver) {
   const uint64_t number = waits + position;
   if (number < kCounterLimit || overflow) return;
-  if (position >= kCounterLimit || signals[position]->view.Of(receiver)[Pipe::kS] < wait_ticks[number % kCounterLimit]) {
+  if (position >= kCounterLimit ||
+      signals[position]->view.Of(receiver)[Pipe::kS] < wait_ticks[number % kCounterLimit]) {
     overflow = signals[position];
   }
 }

@@ -188,7 +188,8 @@ bool Pipes::Drain() {
       auto& queue = queues_[index];
       for (; !queue.empty(); queue.pop_front(), moved = true) {
         const Core::SiteOverride at(core_, queue.front().site);
-        if (!std::visit([&](const auto& work) { return Run(static_cast<Pipe>(index), work); }, queue.front().work)) break;
+        if (!std::visit([&](const auto& work) { return Run(static_cast<Pipe>(index), work); }, queue.front().work))
+          break;
       }
       if (queue.empty()) stalled_ &= ~(1U << index);
     }
@@ -214,14 +215,16 @@ std::string Pipes::Describe(Pipe pipe, const Step& step) {
   const auto times = [](auto count) { return fmt::format("{} time{}", count, count == 1 ? "" : "s"); };
   const Call& call = step.site->call;
   if (const auto* wait = std::get_if<Wait>(&step.work)) {
-    if (wait->id == kOwnId) return fmt::format("{} waits on pipe {} for pipe {}", call.name, Name(pipe), Name(wait->from));
+    if (wait->id == kOwnId)
+      return fmt::format("{} waits on pipe {} for pipe {}", call.name, Name(pipe), Name(wait->from));
     return fmt::format("{} waits on pipe {} for {}, which is set {} and waited for {}", call.name, Name(pipe),
                        DescribeFlag(call.dialect, wait->from, wait->to, wait->id), times(flag(*wait).sets),
                        times(flag(*wait).waits));
   }
   if (const auto* reception = std::get_if<Reception>(&step.work)) {
     const auto [sets, waits] = core_.launch().cross_core.Count(core_.id(), reception->channel);
-    if (reception->channel >= CrossCore::kSoftwareChannel) return fmt::format("{} waits for cores that never come", call.name);
+    if (reception->channel >= CrossCore::kSoftwareChannel)
+      return fmt::format("{} waits for cores that never come", call.name);
     return fmt::format("{} waits for cross-core flag {}, which is fully set {} and waited for {}", call.name,
                        reception->channel, times(sets), times(waits + 1));
   }
@@ -258,9 +261,10 @@ void Pipes::Finish() {
         const Flag& state = flags_[from][to][id];
         if (state.raised == 0) continue;
         const Call& call = state.last_set->call;
-        core_.Report({{Kind::kFlag, Severity::kWarning, state.last_set},
-                      fmt::format("{} leaves {} raised when the kernel ends; it survives into the next kernel", call.name,
-                                  DescribeFlag(call.dialect, static_cast<Pipe>(from), static_cast<Pipe>(to), id))});
+        core_.Report(
+            {{Kind::kFlag, Severity::kWarning, state.last_set},
+             fmt::format("{} leaves {} raised when the kernel ends; it survives into the next kernel", call.name,
+                         DescribeFlag(call.dialect, static_cast<Pipe>(from), static_cast<Pipe>(to), id))});
       }
     }
   }

@@ -24,7 +24,8 @@ std::vector<Line> Trace(const Site* site, const std::string& message) {
   if (chain.empty()) return {{"", 0, message}};
   std::vector<Line> lines = {{ShortPath(chain[0].file), chain[0].line, message, true}};
   for (size_t i = 1; i < chain.size(); ++i) {
-    lines.push_back({ShortPath(chain[i].file), chain[i].line, fmt::format("in this call of {}", chain[i - 1].function)});
+    lines.push_back(
+        {ShortPath(chain[i].file), chain[i].line, fmt::format("in this call of {}", chain[i - 1].function)});
   }
   return lines;
 }
@@ -77,7 +78,9 @@ Diagnostic Describe(const Finding& finding, bool strict) {
     std::ranges::move(Trace(note.site, note.text + std::exchange(also, "")), std::back_inserter(lines));
   }
   if (!finding.fix.empty()) lines.push_back({"", 0, finding.fix + Between(finding.key.other, finding.key.site)});
-  return {finding.key.kind, strict || finding.key.severity != Severity::kWarning, lines[0],
+  return {finding.key.kind,
+          strict || finding.key.severity != Severity::kWarning,
+          lines[0],
           {lines.begin() + 1, lines.end()}};
 }
 
@@ -87,8 +90,8 @@ std::string ToText(const Diagnostic& diagnostic, bool colour) {
   };
   const auto render = [&](const Line& line, std::string_view unplaced, std::string_view label, std::string_view code,
                           std::string_view suffix) {
-    const std::string place =
-        line.file.empty() ? std::string(unplaced) : paint("1", fmt::format("{}:{}: ", Printable(line.file), line.number));
+    const std::string place = line.file.empty() ? std::string(unplaced)
+                                                : paint("1", fmt::format("{}:{}: ", Printable(line.file), line.number));
     return fmt::format("{}{} {}{}\n{}", place, paint(code, fmt::format("{}:", label)), Printable(line.message), suffix,
                        line.quoted ? Quote(line) : "");
   };

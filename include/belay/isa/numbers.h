@@ -78,14 +78,14 @@ struct NarrowResult<T, Float16<kBits>, std::enable_if_t<std::is_integral_v<T>>> 
   using Type = Float16<kBits>;
 };
 
-#define BELAY_NARROW_OPERATOR(op)                                                                    \
+#define BELAY_NARROW_OPERATOR(op)                                                                      \
   template <typename Left, typename Right, typename Result = typename NarrowResult<Left, Right>::Type> \
-  constexpr Result operator op(Left left, Right right) {                                             \
-    return static_cast<float>(Result(left)) op static_cast<float>(Result(right));                    \
-  }                                                                                                  \
-  template <int kBits, typename Right>                                                               \
-  constexpr Float16<kBits>& operator op##=(Float16<kBits>& left, Right right) {                      \
-    return left = left op right;                                                                     \
+  constexpr Result operator op(Left left, Right right) {                                               \
+    return static_cast<float>(Result(left)) op static_cast<float>(Result(right));                      \
+  }                                                                                                    \
+  template <int kBits, typename Right>                                                                 \
+  constexpr Float16<kBits>& operator op##=(Float16<kBits>& left, Right right) {                        \
+    return left = left op right;                                                                       \
   }
 BELAY_NARROW_OPERATOR(+)
 BELAY_NARROW_OPERATOR(-)

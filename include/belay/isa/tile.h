@@ -57,7 +57,8 @@ BELAY_ENTRY void MapTile(Call call, Op op, const TileView& dst, const TileSource
 BELAY_ENTRY void MapPartialTiles(Call call, Op op, const TileView& dst, const TileView& left, const TileView& right);
 BELAY_ENTRY void ConvertTile(Call call, const TileView& dst, const TileView& src, Rounding rounding, bool saturate);
 BELAY_ENTRY void TransposeTile(Call call, const TileView& dst, const TileView& src, const TileView& scratch);
-BELAY_ENTRY void IotaTile(Call call, const TileView& dst, uint64_t first_bits, bool descending, const TileView* scratch);
+BELAY_ENTRY void IotaTile(Call call, const TileView& dst, uint64_t first_bits, bool descending,
+                          const TileView* scratch);
 
 BELAY_ENTRY void ReduceTileRows(Call call, Op op, const TileView& dst, const TileView& src, const TileView& scratch);
 // One source has a value, or a 32-byte block, for each row. With kFill there is only that source.
