@@ -159,7 +159,7 @@ HWY_INLINE V Extreme(V a, V b) {
   }
 }
 
-// Calls visit with a value of the C++ type that `type` names.
+// Calls visit with a value of the C++ type that `type` names. A type without arithmetic gives an empty result.
 template <typename Visit>
 auto WithType(Type type, Visit visit) {
   switch (type) {
@@ -184,9 +184,10 @@ auto WithType(Type type, Visit visit) {
     case Type::kBfloat16:
       return visit(Bfloat16{});
     case Type::kFloat:
-      break;
+      return visit(float{});
+    default:
+      return decltype(visit(float{}))();
   }
-  return visit(float{});
 }
 
 }  // namespace belay::compute::HWY_NAMESPACE

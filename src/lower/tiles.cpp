@@ -32,7 +32,7 @@ Operand Scratch(Core& core, const TileView& tile, uint64_t bytes) {
 
 }  // namespace lower
 
-uint32_t AssignTile(Call call, const TileFormat& format, uint64_t address) {
+void* AssignTile(Call call, const TileFormat& format, uint64_t address) {
   lower::Core& core = lower::Core::Enter(call);
   if (core.memory().NearUb(address)) address = static_cast<uint32_t>(address);
   const uint32_t capacity = core.soc().capacity(format.space);
@@ -46,7 +46,8 @@ uint32_t AssignTile(Call call, const TileFormat& format, uint64_t address) {
     core.Error(lower::Kind::kMisaligned, "places a tile at {} address {}, which must be a multiple of {}",
                Name(format.space), address, alignment);
   }
-  return std::min<uint64_t>(address, kUnassigned - 1);
+  const auto base = format.space == Space::kUb ? reinterpret_cast<uintptr_t>(core.memory().base(Space::kUb)) : 0;
+  return reinterpret_cast<void*>(base + std::min<uint64_t>(address, kUnassigned - 1));
 }
 
 uint8_t NextTileEventId(Call call, Pipe from, Pipe to) {

@@ -104,7 +104,46 @@ enum class Type : uint8_t {
   kUint64,
   kHalf,
   kBfloat16,
-  kFloat
+  kFloat,
+  // The rest are only moved, converted and multiplied as matrices.
+  kFloat8E4m3,
+  kFloat8E5m2,
+  kHiFloat8,
+  kFloat8E8m0,
+  // An element of these is one byte that holds two values, the first in its low half.
+  kFloat4E2m1x2,
+  kFloat4E1m2x2,
+  kInt4x2,
+};
+
+constexpr const char* kTypeNames[] = {
+    "int8_t",        "uint8_t",    "int16_t",       "uint16_t",        "int32_t",         "uint32_t",
+    "int64_t",       "uint64_t",   "half",          "bfloat16_t",      "float",           "float8_e4m3_t",
+    "float8_e5m2_t", "hifloat8_t", "float8_e8m0_t", "float4_e2m1x2_t", "float4_e1m2x2_t", "int4b_t"};
+
+constexpr bool HasArithmetic(Type type) { return type <= Type::kFloat; }
+constexpr uint32_t ValuesPerElement(Type type) { return type >= Type::kFloat4E2m1x2 ? 2 : 1; }
+
+// A number type on which scalar code cannot compute.
+template <Type kType>
+struct Encoded {
+  uint8_t bits;
+};
+
+using Float8E4m3 = Encoded<Type::kFloat8E4m3>;
+using Float8E5m2 = Encoded<Type::kFloat8E5m2>;
+using HiFloat8 = Encoded<Type::kHiFloat8>;
+using Float8E8m0 = Encoded<Type::kFloat8E8m0>;
+using Float4E2m1x2 = Encoded<Type::kFloat4E2m1x2>;
+using Float4E1m2x2 = Encoded<Type::kFloat4E1m2x2>;
+
+// The APIs' int4b_t: in scalar code, one value in the low half of a byte.
+struct Int4 {
+  Int4() = default;
+  constexpr explicit Int4(int32_t value) : storage(value & 0xf) {}
+  constexpr operator int8_t() const { return static_cast<int8_t>(((storage & 0xf) ^ 8) - 8); }
+
+  uint8_t storage;
 };
 
 // A type with no arithmetic on the chip moves as unsigned bits of its size.
@@ -116,14 +155,20 @@ constexpr Type TypeOf() {
   if constexpr (std::is_same_v<T, Half>) return Type::kHalf;
   if constexpr (std::is_same_v<T, Bfloat16>) return Type::kBfloat16;
   if constexpr (std::is_same_v<T, float>) return Type::kFloat;
+  if constexpr (std::is_same_v<T, Int4>) return Type::kInt4x2;
   constexpr bool kSigned = std::is_integral_v<T> && std::is_signed_v<T>;
   return static_cast<Type>(2 * __builtin_ctz(sizeof(T)) + (kSigned ? 0 : 1));
 }
 
 template <typename T>
 inline constexpr Type kTypeOf = TypeOf<T>();
+template <Type kType>
+inline constexpr Type kTypeOf<Encoded<kType>> = kType;
+template <Type kType>
+inline constexpr Type kTypeOf<const Encoded<kType>> = kType;
 
-constexpr uint32_t SizeOf(Type type) { return 0x42288442211ULL >> 4 * static_cast<int>(type) & 0xf; }
+// Two bits for each type hold the logarithm of its size.
+constexpr uint32_t SizeOf(Type type) { return 1U << (0x25fa50ULL >> 2 * static_cast<int>(type) & 3); }
 
 template <typename T>
 inline uint64_t BitsOf(T value) {

@@ -39,8 +39,8 @@ struct GlobalView {
   Type type;
 };
 
-// Returns the address as the chip sees it.
-BELAY_ENTRY uint32_t AssignTile(Call call, const TileFormat& format, uint64_t address);
+// Returns a pointer whose low 32 bits are the address.
+BELAY_ENTRY void* AssignTile(Call call, const TileFormat& format, uint64_t address);
 BELAY_ENTRY uint8_t NextTileEventId(Call call, Pipe from, Pipe to);
 
 BELAY_ENTRY void LoadTile(Call call, const TileView& dst, const GlobalView& src);
