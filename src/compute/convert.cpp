@@ -10,12 +10,19 @@
 #include <hwy/highway.h>
 
 #include "compute/lanes-inl.h"
+#include "compute/minifloat.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
-using Step = void (*)(const Rows&, Rounding);
+struct Link {
+  Rounding rounding = Rounding::kNone;
+  bool saturate = true;
+  Type type = Type::kFloat;
+};
+
+using Step = void (*)(const Rows&, Link);
 
 template <class D, class V>
 HWY_INLINE V ToIntegral(D d, V x, Rounding rounding) {
@@ -97,7 +104,9 @@ HWY_INLINE auto ToInteger(D d, V x, Rounding rounding) {
   const hn::Rebind<To, D> to;
   const V whole = hn::IfThenZeroElse(hn::IsNaN(x), ToIntegral(d, x, rounding));
   if constexpr (sizeof(To) == sizeof(hn::TFromD<D>)) {
-    return hn::ConvertTo(di, whole);
+    // Highway's portable target wraps at exactly the first value too large.
+    const auto too_large = hn::RebindMask(di, hn::Ge(whole, hn::Neg(hn::Set(d, Limits::min()))));
+    return hn::IfThenElse(too_large, hn::Set(di, Limits::max()), hn::ConvertTo(di, whole));
   } else {
     const auto wide = hn::ConvertTo(di, hn::Clamp(whole, hn::Set(d, Limits::min()), hn::Set(d, Limits::max())));
     return hn::BitCast(
@@ -106,7 +115,7 @@ HWY_INLINE auto ToInteger(D d, V x, Rounding rounding) {
 }
 
 template <typename To, typename From, typename Hub>
-void Through(const Rows& rows, Rounding rounding) {
+HWY_INLINE void ThroughWith(Rows rows, Rounding rounding) {
   const hn::ScalableTag<Hub> d;
   const size_t length = rows.length;
   for (size_t row = 0; row < rows.count; ++row) {
@@ -115,7 +124,7 @@ void Through(const Rows& rows, Rounding rounding) {
     for (size_t done = 0; done < length; done += hn::Lanes(d), to += hn::Lanes(d) * sizeof(To)) {
       const auto x = LoadAsHub<From>(d, from + done * sizeof(From));
       if constexpr (std::is_same_v<To, From>) {
-        StoreRaw(ToIntegral(d, x, rounding), to, length - done);
+        StoreRaw(hn::CopySign(ToIntegral(d, x, rounding), x), to, length - done);
       } else if constexpr (std::is_same_v<To, Hub>) {
         StoreRaw(x, to, length - done);
       } else if constexpr (std::is_integral_v<To>) {
@@ -129,9 +138,23 @@ void Through(const Rows& rows, Rounding rounding) {
   }
 }
 
+// The common rounding gets a loop of its own, with no test of the mode in it.
+template <typename To, typename From, typename Hub>
+void Through(const Rows& rows, Link link) {
+  if (std::is_same_v<From, Hub> && link.rounding > Rounding::kEven)
+    return ThroughWith<To, From, Hub>(rows, link.rounding);
+  ThroughWith<To, From, Hub>(rows, Rounding::kEven);
+}
+
+void CopyStep(const Rows& rows, Link link) {
+  Rows bytes = rows;
+  bytes.length *= SizeOf(link.type);
+  Copy(bytes);
+}
+
 // Keeps the low bits of each integer.
 template <typename To, typename From>
-void Wrap(const Rows& rows, Rounding /*rounding*/) {
+void Wrap(const Rows& rows, Link /*link*/) {
   const hn::ScalableTag<From> d;
   for (size_t row = 0; row < rows.count; ++row) {
     for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
@@ -164,49 +187,76 @@ Step StepFromHub(Type to) {
 }
 
 struct Chain {
-  std::array<std::pair<Step, Rounding>, 3> steps;
+  std::array<std::pair<Step, Link>, 6> steps;
   size_t size = 0;
 
-  void Add(Step step, Rounding rounding) { steps[size++] = {step, rounding}; }
+  void Add(Step step, Link link) { steps[size++] = {step, link}; }
 };
 
-Chain Plan(Type to, Type from, Rounding rounding, bool saturate) {
-  Chain chain;
-  if (!saturate && !IsFloat(to) && SizeOf(to) < 4 && (IsFloat(from) || SizeOf(from) == 4)) {
-    if (IsFloat(from)) chain = Plan(Type::kInt32, from, rounding, true);
-    chain.Add(SizeOf(to) == 1 ? Wrap<uint8_t, uint32_t> : Wrap<uint16_t, uint32_t>, rounding);
-  } else if (!saturate && !IsFloat(to) && SizeOf(to) == 4 && SizeOf(from) == 8) {
-    chain.Add(Wrap<uint32_t, uint64_t>, rounding);
-  } else if (from == Type::kInt32 && to == Type::kFloat && rounding <= Rounding::kEven) {
-    chain.Add(Through<float, int32_t, float>, rounding);
+void PlanArithmetic(Chain& chain, Type to, Type from, Link link) {
+  const bool wraps = !link.saturate && !IsFloat(to);
+  if (wraps && SizeOf(to) < 4 && SizeOf(from) < 8) {
+    if (IsFloat(from) || SizeOf(from) < 4) PlanArithmetic(chain, Type::kInt32, from, {link.rounding});
+    chain.Add(SizeOf(to) == 1 ? Wrap<uint8_t, uint32_t> : Wrap<uint16_t, uint32_t>, link);
+  } else if (wraps && SizeOf(to) < 8 && SizeOf(from) == 8) {
+    chain.Add(Wrap<uint32_t, uint64_t>, link);
+    if (SizeOf(to) < 4) PlanArithmetic(chain, to, Type::kInt32, link);
+  } else if (!IsFloat(to) && (to == from || (wraps && !IsFloat(from) && SizeOf(to) == SizeOf(from)))) {
+    chain.Add(CopyStep, {.type = to});
+  } else if (wraps && to == Type::kUint32 && !IsFloat(from)) {
+    PlanArithmetic(chain, Type::kInt32, from, {});
+  } else if (from == Type::kInt32 && to == Type::kFloat && link.rounding <= Rounding::kEven) {
+    chain.Add(Through<float, int32_t, float>, link);
   } else if (FitsFloat(from) && StepFromHub<float>(to) != nullptr) {
-    if (from != Type::kFloat) chain.Add(StepToHub<float>(from), rounding);
-    if (to != Type::kFloat || from == Type::kFloat) chain.Add(StepFromHub<float>(to), rounding);
+    if (from != Type::kFloat) chain.Add(StepToHub<float>(from), link);
+    if (to != Type::kFloat || from == Type::kFloat) chain.Add(StepFromHub<float>(to), link);
   } else {
-    if (FitsFloat(from) && from != Type::kFloat) chain.Add(StepToHub<float>(from), rounding);
-    chain.Add(StepToHub<double>(FitsFloat(from) ? Type::kFloat : from), rounding);
-    if (StepFromHub<double>(to) != nullptr) {
-      chain.Add(StepFromHub<double>(to), rounding);
-    } else {
-      chain.Add(StepFromHub<double>(Type::kFloat), Rounding::kOdd);
-      chain.Add(StepFromHub<float>(to), rounding);
-    }
+    if (FitsFloat(from) && from != Type::kFloat) chain.Add(StepToHub<float>(from), link);
+    chain.Add(StepToHub<double>(FitsFloat(from) ? Type::kFloat : from), link);
+    if (StepFromHub<double>(to) != nullptr) return chain.Add(StepFromHub<double>(to), link);
+    chain.Add(StepFromHub<double>(Type::kFloat), {Rounding::kOdd});
+    chain.Add(StepFromHub<float>(to), link);
+  }
+}
+
+// A type without arithmetic is first widened to, or last narrowed from, one that holds it.
+Chain Plan(Type to, Type from, Rounding rounding, bool saturate) {
+  const auto holder = [](Type type) {
+    return HasArithmetic(type) ? type : type == Type::kInt4x2 ? Type::kInt8 : Type::kFloat;
+  };
+  const bool decodes = from != holder(from) && from != Type::kInt4x2;
+  const bool encodes = to != holder(to) && to != Type::kInt4x2;
+  Chain chain;
+  if (ValuesPerElement(from) == 2)
+    chain.Add([](const Rows& row, Link link) { Unpack(link.type, row); }, {.type = from});
+  if (decodes) chain.Add([](const Rows& row, Link link) { Decode(link.type, row); }, {.type = from});
+  if (holder(to) != holder(from) || (HasArithmetic(to) && HasArithmetic(from))) {
+    PlanArithmetic(chain, holder(to), holder(from), {encodes ? Rounding::kOdd : rounding, saturate});
+  }
+  if (encodes) {
+    chain.Add([](const Rows& row, Link link) { Encode(link.type, link.rounding, link.saturate, row); },
+              {rounding, saturate, to});
+  }
+  if (ValuesPerElement(to) == 2) {
+    chain.Add([](const Rows& row, Link link) { Pack(link.saturate, row); }, {.saturate = saturate && !encodes});
   }
   return chain;
 }
 
 void ConvertRows(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows) {
   const Chain chain = Plan(to, from, rounding, saturate);
-  if (chain.size == 1) return chain.steps[0].first(rows, rounding);
+  if (chain.size == 1 && HasArithmetic(to) && HasArithmetic(from))
+    return chain.steps[0].first(rows, chain.steps[0].second);
   constexpr size_t kChunk = 512;
   HWY_ALIGN double buffers[2][kChunk];
+  const size_t values = rows.length * ValuesPerElement(to);
   for (size_t row = 0; row < rows.count; ++row) {
-    for (size_t done = 0; done < rows.length; done += kChunk) {
-      const void* input = rows.src[0].data + row * rows.src[0].stride + done * SizeOf(from);
+    for (size_t done = 0; done < values; done += kChunk) {
+      const void* input = rows.src[0].data + row * rows.src[0].stride + done * SizeOf(from) / ValuesPerElement(from);
       for (size_t i = 0; i < chain.size; ++i) {
         void* output = buffers[i % 2];
-        if (i + 1 == chain.size) output = rows.dst + row * rows.dst_stride + done * SizeOf(to);
-        chain.steps[i].first(Rows::Flat(output, input, HWY_MIN(kChunk, rows.length - done)), chain.steps[i].second);
+        if (i + 1 == chain.size) output = rows.dst + row * rows.dst_stride + done * SizeOf(to) / ValuesPerElement(to);
+        chain.steps[i].first(Rows::Flat(output, input, HWY_MIN(kChunk, values - done)), chain.steps[i].second);
         input = output;
       }
     }
