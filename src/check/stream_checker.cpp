@@ -21,15 +21,31 @@ report::Finding DescribeRace(const Access& a, const Access& b, Range shared) {
                                    : "order the streams with aclrtRecordEvent and aclrtStreamWaitEvent"}}};
 }
 
+bool SameBytes(const Access& a, const Access& b) {
+  return a.site == b.site && a.use == b.use && a.bounds == b.bounds && a.step == b.step && a.region.SameShape(b.region);
+}
+
 }  // namespace
 
-uint64_t StreamClock::operator[](uint32_t stream) const {
-  const auto found = done_.find(stream);
-  return found == done_.end() ? 0 : found->second;
+void StreamClock::Advance(uint32_t stream) {
+  done_.resize(std::max<size_t>(done_.size(), stream + 1));
+  ++done_[stream];
 }
 
 void StreamClock::Join(const StreamClock& other) {
-  for (const auto& [stream, done] : other.done_) done_[stream] = std::max(done_[stream], done);
+  done_.resize(std::max(done_.size(), other.done_.size()));
+  for (uint32_t stream = 0; stream < done_.size(); ++stream) done_[stream] = std::max(done_[stream], other[stream]);
+}
+
+void StreamClock::Meet(const StreamClock& other) {
+  for (uint32_t stream = 0; stream < done_.size(); ++stream) done_[stream] = std::min(done_[stream], other[stream]);
+}
+
+bool StreamClock::Covers(const StreamClock& other) const {
+  for (uint32_t stream = 0; stream < other.done_.size(); ++stream) {
+    if ((*this)[stream] < other[stream]) return false;
+  }
+  return true;
 }
 
 std::vector<report::Finding> StreamChecker::Add(uint32_t stream, const StreamClock& clock,
@@ -62,7 +78,14 @@ std::vector<report::Finding> StreamChecker::Add(uint32_t stream, const StreamClo
       }
     });
   }
-  by_stream_[stream].push_back({clock, std::move(accesses)});
+  // A loop of launches stays small: whatever races with a piece of work also races with a later one like it.
+  constexpr size_t kLongestLoop = 64;
+  auto& works = by_stream_[stream];
+  const auto twin =
+      std::find_if(works.end() - std::min(works.size(), kLongestLoop), works.end(),
+                   [&](const Work& work) { return std::ranges::equal(work.accesses, accesses, SameBytes); });
+  if (twin != works.end()) works.erase(twin);
+  works.push_back({clock, std::move(accesses)});
 
   std::vector<report::Finding> findings;
   findings.reserve(races.size());

@@ -13,13 +13,14 @@ namespace belay::check {
 // For each stream, how many of its pieces of work are known to have finished. The host is stream 0.
 class StreamClock {
  public:
-  uint64_t operator[](uint32_t stream) const;
-  void Advance(uint32_t stream) { ++done_[stream]; }
+  uint64_t operator[](uint32_t stream) const { return stream < done_.size() ? done_[stream] : 0; }
+  void Advance(uint32_t stream);
   void Join(const StreamClock& other);
-  void Forget(uint32_t stream) { done_.erase(stream); }
+  void Meet(const StreamClock& other);
+  bool Covers(const StreamClock& other) const;
 
  private:
-  std::map<uint32_t, uint64_t> done_;
+  std::vector<uint64_t> done_;
 };
 
 class StreamChecker {
@@ -29,8 +30,6 @@ class StreamChecker {
 
   // Drops the work that everything still to come is known to follow.
   void Forget(const StreamClock& followed);
-
-  bool empty() const { return by_stream_.empty(); }
 
  private:
   struct Work {

@@ -1,4 +1,7 @@
 // The scalar unit: who the core is, and single loads and stores.
+#include <chrono>
+#include <cstring>
+
 #include "belay/isa/launch.h"
 #include "lower/operands.h"
 
@@ -9,6 +12,11 @@ using lower::Kind;
 using lower::Use;
 
 namespace {
+
+Range LineOf(uint64_t address) {
+  const uint64_t line = address / kCacheLineBytes * kCacheLineBytes;
+  return {line, line + kCacheLineBytes};
+}
 
 std::byte* AccessLocal(Core& core, const Local& tensor, uint32_t index, Use use) {
   const uint32_t size = SizeOf(tensor.type);
@@ -33,6 +41,18 @@ bool IsOnCore() { return Core::Current() != nullptr; }
 
 const Identity& Self(Call call) { return Core::Enter(call).identity(); }
 
+uint32_t PhysicalCore(Call call) {
+  const Core& core = Core::Enter(call);
+  const Identity& self = core.identity();
+  const uint32_t first = self.kind == CoreKind::kCube ? 0 : core.soc().cube_cores;
+  return first + self.index() % core.soc().cores(self.kind);
+}
+
+int64_t SystemTicks(Call call) {
+  const std::chrono::nanoseconds tick(Core::Enter(call).soc().arch == Arch::k2201 ? 20 : 1);
+  return std::chrono::steady_clock::now().time_since_epoch() / tick;
+}
+
 const void* LoadLocal(Call call, const Local& tensor, uint32_t index) {
   return AccessLocal(Core::Enter(call), tensor, index, Use::kRead);
 }
@@ -49,13 +69,43 @@ void* StoreGlobal(Call call, const void* address, uint32_t bytes) {
   return Core::Enter(call).AccessGm(reinterpret_cast<uint64_t>(address), bytes, Use::kWrite);
 }
 
+void LoadUncached(Call call, void* value, const void* address, uint32_t bytes) {
+  Core& core = Core::Enter(call);
+  const auto at = reinterpret_cast<uint64_t>(address);
+  core.CleanCache(LineOf(at));
+  std::memcpy(value, core.AccessGm(at, bytes, Use::kRead), bytes);
+  core.CleanCache(LineOf(at));
+}
+
+// It is modelled as a copy that the scalar unit waits for, which touches its own bytes and not a whole line.
+void StoreUncached(Call call, void* address, const void* value, uint32_t bytes) {
+  const auto type = static_cast<Type>(Index(Type::kUint8) + 2 * std::countr_zero(bytes));
+  uint64_t bits = 0;
+  std::memcpy(&bits, value, bytes);
+  const Operand dst = Operand::In(Space::kGm, type, Region::Of(reinterpret_cast<uint64_t>(address), bytes));
+  Core& core = Core::Enter(call);
+  core.pipes().Order(Pipe::kS, Pipe::kMte3);
+  lower::Pieces(core).Fill(Pipe::kMte3, dst, bits);
+  core.pipes().Order(Pipe::kMte3, Pipe::kS);
+}
+
 void* UbPointer(uint64_t address) {
   return Core::Enter({"a cast to __ubuf__"}).memory().base(Space::kUb) + static_cast<uint32_t>(address);
 }
 
+void* PlaceUbArray(const void* key, uint64_t bytes) {
+  Core& core = Core::Enter({"a __ubuf__ array"});
+  const auto [entry, fresh] = core.ub_arrays().try_emplace(key);
+  if (fresh) {
+    const Local room = lower::ImplicitScratch(core, RoundUp(bytes, kBlockBytes));
+    entry->second = room.address;
+    lower::RegistersOf(core).reserved[Index(Space::kUb)] += RoundUp(bytes, kBlockBytes);
+  }
+  return core.memory().base(Space::kUb) + entry->second;
+}
+
 void CleanDataCache(Call call, const void* address, bool whole) {
-  const uint64_t line = reinterpret_cast<uint64_t>(address) / kCacheLineBytes * kCacheLineBytes;
-  Core::Enter(call).CleanCache(whole ? Range{0, UINT64_MAX} : Range{line, line + kCacheLineBytes});
+  Core::Enter(call).CleanCache(whole ? Range{0, UINT64_MAX} : LineOf(reinterpret_cast<uint64_t>(address)));
 }
 
 void SetWorkspace(const void* workspace) { lower::RegistersOf(Core::Enter({"SetSysWorkspace"})).workspace = workspace; }

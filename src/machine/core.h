@@ -68,6 +68,7 @@ class Core {
   const Identity& identity() const { return identity_; }
   std::string name() const { return launch_.CoreName(id_); }
   LocalMemory& memory() { return memory_; }
+  std::map<const void*, uint32_t>& ub_arrays() { return ub_arrays_; }
   Pipes& pipes() { return pipes_; }
   bool InArena(uint64_t address) const { return address - arena_ < GlobalMemory::kArenaBytes; }
   bool checked() const { return observer_ != nullptr; }
@@ -155,6 +156,7 @@ class Core {
   const uint32_t id_;
   const Identity identity_;
   LocalMemory memory_;
+  std::map<const void*, uint32_t> ub_arrays_;  // addresses, by declaration
   std::unique_ptr<Observer> observer_;
   std::unique_ptr<Registers> registers_;
   std::unique_ptr<Core> deputy_;

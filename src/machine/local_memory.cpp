@@ -17,7 +17,7 @@ std::vector<std::unique_ptr<Mapping>>& Pool(CoreKind kind) {
 
 LocalMemory::LocalMemory(const Soc& soc, CoreKind kind) : soc_(soc), kind_(kind) {
   auto& pool = Pool(kind);
-  if (pool.empty()) pool.push_back(std::make_unique<Mapping>(size_t{16} << 20, size_t{1} << 32));
+  if (pool.empty()) pool.push_back(std::make_unique<Mapping>(RoundUp(kOnChipSpaces * kSpacing, size_t{1} << 20), size_t{1} << 32));
   mapping_ = std::move(pool.back());
   pool.pop_back();
   base_ = mapping_->data();

@@ -65,7 +65,7 @@ bool Reporter::WriteReport() const {
   if (options_.report_path.empty()) return true;
   const std::lock_guard lock(mutex_);
   std::ofstream file(options_.report_path);
-  if (file << ToJson(options_.soc, published_) << std::flush) return true;
+  if (file << ToJson(options_.soc(), published_) << std::flush) return true;
   fmt::print(stderr, "belay: cannot write the report to {}: {}\n", options_.report_path, std::strerror(errno));
   return false;
 }

@@ -15,7 +15,7 @@ namespace belay::report {
 class Reporter {
  public:
   struct Options {
-    std::string soc;
+    std::string_view (*soc)();  // a file may choose it after the reporter is made
     std::string report_path;
     Suppressions suppressions;
     bool strict = false;

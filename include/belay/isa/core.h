@@ -17,6 +17,10 @@ struct Identity {
 
 BELAY_ENTRY bool IsOnCore();
 BELAY_ENTRY const Identity& Self(Call call);
+// The core's number on the chip: cube cores come first.
+BELAY_ENTRY uint32_t PhysicalCore(Call call);
+// The host's clock, at the rate of the chip's system counter.
+BELAY_ENTRY int64_t SystemTicks(Call call);
 
 BELAY_ENTRY void RaiseFlag(Call call, Pipe from, Pipe to, int32_t id);
 BELAY_ENTRY void AwaitFlag(Call call, Pipe from, Pipe to, int32_t id);
@@ -36,9 +40,14 @@ BELAY_ENTRY const void* LoadLocal(Call call, const Local& tensor, uint32_t index
 BELAY_ENTRY void* StoreLocal(Call call, const Local& tensor, uint32_t index);
 BELAY_ENTRY const void* LoadGlobal(Call call, const void* address, uint32_t bytes);
 BELAY_ENTRY void* StoreGlobal(Call call, const void* address, uint32_t bytes);
+// The same past the scalar cache.
+BELAY_ENTRY void LoadUncached(Call call, void* value, const void* address, uint32_t bytes);
+BELAY_ENTRY void StoreUncached(Call call, void* address, const void* value, uint32_t bytes);
 
 // The host pointer for an address in UB, or for another pointer into it.
 BELAY_ENTRY void* UbPointer(uint64_t address);
+// The memory of a `__ubuf__` array. Each key gets its own, once for each core.
+BELAY_ENTRY void* PlaceUbArray(const void* key, uint64_t bytes);
 
 BELAY_ENTRY void CleanDataCache(Call call, const void* address, bool whole);
 

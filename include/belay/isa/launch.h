@@ -11,7 +11,8 @@
 
 namespace belay {
 
-enum class Pass : uint8_t { kOnly, kHost, kCube, kVector };
+// kDevice is one text for both kinds of core.
+enum class Pass : uint8_t { kOnly, kHost, kCube, kVector, kDevice };
 
 struct KernelSpec {
   const char* unit;  // tells apart static kernels of different files
@@ -22,12 +23,17 @@ struct KernelSpec {
   int vectors;
 };
 
+constexpr uint8_t kUsesCube = 1;
+constexpr uint8_t kUsesVector = 2;
+
 struct KernelBody {
-  // The driver writes this byte in the object file: bit 0 if the code uses the cube, bit 1 if the vector unit.
+  // The driver writes this byte in the object file, once it has seen which units the code uses.
   uint8_t uses;
   void (*run)(const void* arguments);
 };
 
+// A file that is compiled with --soc or an architecture flag calls this before main.
+BELAY_ENTRY void ChooseSoc(const char* name);
 BELAY_ENTRY void Configure(int64_t blocks, void* stream);
 BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body,
                              const void* arguments, size_t bytes);
@@ -36,6 +42,8 @@ BELAY_ENTRY void RegisterVariant(const char* unit, const char* key, Pass pass, c
 BELAY_ENTRY const void* FindVariant(const char* unit, const char* key);
 // The kind of core that a kernel called as a plain function runs on.
 BELAY_ENTRY void ChooseCoreKind(CoreKind kind);
+// The value of g_coreType: 1 on a cube core, 2 on a vector core.
+BELAY_API int32_t CoreType() { return IsOnCore() ? static_cast<int32_t>(Self({"g_coreType"}).kind) + 1 : 0; }
 BELAY_ENTRY void SetWorkspace(const void* workspace);
 BELAY_ENTRY uint8_t* Workspace();
 
@@ -63,7 +71,7 @@ struct Arguments<kFunction, std::index_sequence<kIndex...>, Values...> : Argumen
 
 // The driver finds these by name.
 template <typename Packed>
-KernelBody belay_kernel_body = {0x80, Packed::Run};
+KernelBody belay_kernel_body = {0, Packed::Run};
 
 // Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
 template <typename Key, Pass kPass, auto kVariant>
@@ -83,7 +91,7 @@ struct Registration {
 template <Pass kPass, typename Key, auto kFunction, typename... Values>
 void RunKernel(const KernelSpec& spec, const Values&... values) {
   using Packed = Arguments<kFunction, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
-  if constexpr (kPass == Pass::kCube || kPass == Pass::kVector) {
+  if constexpr (kPass > Pass::kHost) {
     Registration<Key, kPass, &belay_kernel_body<Packed>>::Require();
   } else {
     const Packed packed = {{values}...};
@@ -91,6 +99,23 @@ void RunKernel(const KernelSpec& spec, const Values&... values) {
     if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed>;
     StartKernel(spec, typeid(Key).name(), body, &packed, sizeof packed);
   }
+}
+
+// A device function that another file may call. Callers there reach the host's copy, which finds their core's variant.
+template <Pass kPass, typename Key, auto kFunction, typename... Values>
+decltype(auto) RunDeviceFunction(Values&&... values) {
+  auto* function = kFunction;
+  if constexpr (kPass > Pass::kHost) {
+    Registration<Key, kPass, kFunction>::Require();
+  } else if (const void* variant = FindVariant(Key::Unit(), typeid(Key).name())) {
+    function = reinterpret_cast<decltype(function)>(const_cast<void*>(variant));
+  }
+  return function(std::forward<Values>(values)...);
+}
+
+template <typename Array>
+BELAY_API Array& UbArray(const void* key) {
+  return *static_cast<Array*>(PlaceUbArray(key, sizeof(Array)));
 }
 
 // `(__ubuf__ T*)x` becomes `(T*)(UbAddress)x`: the chip's addresses are small numbers, and the host's are not.

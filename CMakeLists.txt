@@ -1,0 +1,75 @@
+cmake_minimum_required(VERSION 3.22)
+project(belay VERSION 0.1.0 LANGUAGES CXX)
+
+set(BELAY_SANITIZE "" CACHE STRING "Sanitizers for belay itself: 'address,undefined' or 'thread'")
+option(BELAY_DEVELOP "Configure the tests and benchmarks too" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+find_package(Boost REQUIRED COMPONENTS context)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+
+# The build tree is laid out as an installation, so belay finds its headers and library the same way in both.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
+add_library(belay_options INTERFACE)
+target_include_directories(belay_options INTERFACE include include/compat src)
+target_link_libraries(belay_options INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+# Results must not depend on whether the host fuses a multiplication with an addition.
+target_compile_options(belay_options INTERFACE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# Highway's portable target stands in for its scalar one. SVE vectors have no size, so they cannot sit in arrays.
+target_compile_definitions(belay_options INTERFACE HWY_BROKEN_EMU128=0
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+if(BELAY_SANITIZE)
+  target_compile_options(belay_options INTERFACE -fsanitize=${BELAY_SANITIZE} -fno-sanitize-recover=all -O1)
+  target_link_options(belay_options INTERFACE -fsanitize=${BELAY_SANITIZE})
+  string(REGEX MATCH "address|thread" sanitizer ${BELAY_SANITIZE})
+  string(TOUPPER "${sanitizer}" sanitizer)
+  target_compile_definitions(belay_options INTERFACE BELAY_${sanitizer}_SANITIZER)
+endif()
+
+file(GLOB machine_sources CONFIGURE_DEPENDS src/*/*.cpp)
+set(driver_sources ${machine_sources})
+list(FILTER machine_sources EXCLUDE REGEX "/src/driver/[^/]*$")
+list(FILTER driver_sources INCLUDE REGEX "/src/driver/[^/]*$")
+list(FILTER driver_sources EXCLUDE REGEX "/main.cpp$")
+
+add_library(belay_machine OBJECT ${machine_sources})
+target_link_libraries(belay_machine PUBLIC belay_options hwy::hwy Boost::context backtrace ${CMAKE_DL_LIBS})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Vector clocks need SSE4's maximum. Highway picks its own instructions.
+  set(bookkeeping_sources ${machine_sources})
+  list(FILTER bookkeeping_sources EXCLUDE REGEX "/src/compute/[^/]*$")
+  set_source_files_properties(${bookkeeping_sources} PROPERTIES COMPILE_OPTIONS -march=x86-64-v2)
+endif()
+
+add_library(belay_library SHARED)
+target_link_libraries(belay_library PRIVATE belay_machine)
+# The pool's threads outlive a dlclose.
+target_link_options(belay_library PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+set_target_properties(belay_library PROPERTIES OUTPUT_NAME belay LIBRARY_OUTPUT_DIRECTORY lib)
+
+include(cmake/driver.cmake OPTIONAL)
+if(NOT TARGET belay)
+  add_custom_target(belay DEPENDS belay_library)
+endif()
+include(cmake/package.cmake OPTIONAL)
+
+if(BELAY_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,130 @@
+// Turns a call of a kernel into a launch.
+#include <fmt/format.h>
+
+#include <cstring>
+#include <shared_mutex>
+
+#include "belay/isa/launch.h"
+#include "machine/core.h"
+#include "runtime/process.h"
+#include "runtime/streams.h"
+
+namespace belay {
+namespace {
+
+using report::Kind;
+using runtime::Streams;
+
+struct Configuration {
+  int64_t blocks;
+  void* stream;
+};
+
+// A stack, because a launch's arguments may launch other kernels.
+thread_local std::vector<Configuration> pending;
+std::atomic<CoreKind> plain_call_kind = CoreKind::kVector;
+
+// What the device passes have registered, by kind of core.
+class Variants {
+ public:
+  using Pair = std::array<const void*, 2>;
+
+  static Variants& Instance() {
+    static auto& variants = *new Variants;
+    return variants;
+  }
+
+  void Add(const char* unit, const char* key, Pass pass, const void* variant) {
+    const std::lock_guard lock(mutex_);
+    Pair& pair = by_unit_[unit][key];
+    if (pass != Pass::kVector) pair[Index(CoreKind::kCube)] = variant;
+    if (pass != Pass::kCube) pair[Index(CoreKind::kVector)] = variant;
+  }
+
+  Pair Find(std::string_view unit, std::string_view key) {
+    const std::shared_lock lock(mutex_);
+    const auto of_unit = by_unit_.find(unit);
+    if (of_unit == by_unit_.end()) return {};
+    const auto found = of_unit->second.find(key);
+    return found != of_unit->second.end() ? found->second : Pair{};
+  }
+
+ private:
+  std::shared_mutex mutex_;
+  std::map<std::string, std::map<std::string, Pair, std::less<>>, std::less<>> by_unit_;
+};
+
+template <typename... Args>
+[[noreturn]] void Refuse(const KernelSpec& spec, Kind kind, fmt::format_string<Args...> text, Args&&... args) {
+  runtime::FailOnHost({{kind, report::Severity::kFatal, report::HostSite(spec.name)},
+                       fmt::format("{} {}", spec.name, fmt::format(text, std::forward<Args>(args)...))});
+}
+
+// A kernel that uses both units gets a cube core and two vector cores in each block.
+machine::Grid GridFor(const KernelSpec& spec, uint8_t uses, int64_t blocks) {
+  constexpr int64_t kMostBlocks = 65535;
+  if (blocks < 1 || blocks > kMostBlocks) {
+    Refuse(spec, Kind::kOperand, "is launched with {} blocks; a launch has 1 to {}", blocks, kMostBlocks);
+  }
+  const auto count = static_cast<uint32_t>(blocks);
+  if (spec.cubes >= 0) return {count, static_cast<uint32_t>(spec.cubes), static_cast<uint32_t>(spec.vectors)};
+  if ((uses & kUsesCube) == 0) return {count, 0, 1};
+  return {count, 1, (uses & kUsesVector) != 0 ? 2U : 0U};
+}
+
+machine::Grid GridForPlainCall(const KernelSpec& spec) {
+  const bool cube = spec.vectors == 0 || (spec.cubes != 0 && plain_call_kind == CoreKind::kCube);
+  return {1, cube ? 1U : 0U, cube ? 0U : 1U};
+}
+
+std::shared_ptr<const void> CopyArguments(const void* arguments, size_t bytes) {
+  constexpr std::align_val_t kAlignment{kCacheLineBytes};
+  return {std::memcpy(operator new(bytes, kAlignment), arguments, bytes),
+          [](void* copy) { operator delete(copy, kAlignment); }};
+}
+
+}  // namespace
+
+void Configure(int64_t blocks, void* stream) { pending.push_back({blocks, stream}); }
+
+void ChooseCoreKind(CoreKind kind) { plain_call_kind = kind; }
+
+void RegisterVariant(const char* unit, const char* key, Pass pass, const void* variant) {
+  Variants::Instance().Add(unit, key, pass, variant);
+}
+
+const void* FindVariant(const char* unit, const char* key) {
+  const machine::Core* core = machine::Core::Current();
+  return core != nullptr ? Variants::Instance().Find(unit, key)[Index(core->identity().kind)] : nullptr;
+}
+
+void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body, const void* arguments,
+                 size_t bytes) {
+  if (IsOnCore())
+    machine::Core::Enter({spec.name}).Fail(Kind::kOperand, "is a kernel, and only the host can start one");
+  const Variants::Pair variants =
+      only_body != nullptr ? Variants::Pair{only_body, only_body} : Variants::Instance().Find(spec.unit, key);
+  machine::LaunchPlan plan = {FindSoc(spec.soc), {}, {}, CopyArguments(arguments, bytes), spec.auto_sync,
+                              pending.empty()};
+  uint8_t uses = 0;
+  for (size_t kind = 0; kind < variants.size(); ++kind) {
+    if (variants[kind] == nullptr) continue;
+    plan.bodies[kind] = static_cast<const KernelBody*>(variants[kind])->run;
+    uses |= static_cast<const KernelBody*>(variants[kind])->uses;
+  }
+  plan.grid = plan.plain_call ? GridForPlainCall(spec) : GridFor(spec, uses, pending.back().blocks);
+  for (const CoreKind kind : {CoreKind::kCube, CoreKind::kVector}) {
+    if (plan.grid.PerBlock(kind) > 0 && plan.bodies[Index(kind)] == nullptr) {
+      Refuse(spec, Kind::kOperand, "runs on {} cores, but was not compiled for them; check the #if lines around it",
+             Name(kind));
+    }
+  }
+  if (plan.plain_call) return Streams::Instance().RunNow(std::move(plan));
+
+  const std::optional<runtime::StreamId> stream = Streams::Instance().Find(pending.back().stream);
+  pending.pop_back();
+  if (!stream) Refuse(spec, Kind::kOperand, "is launched on a stream that was never created or is already destroyed");
+  Streams::Instance().Add(*stream, std::move(plan));
+}
+
+}  // namespace belay

@@ -1,0 +1,26 @@
+// What the environment and the program's build say about this run.
+#pragma once
+
+#include <string>
+
+#include "isa/soc.h"
+
+namespace belay::runtime {
+
+struct Options {
+  bool check = true;
+  bool strict = false;
+  unsigned threads = 1;
+  std::string report_path;
+  std::string suppress_path;
+};
+
+constexpr unsigned kMostThreads = 1024;
+
+// Throws std::runtime_error, naming the variable, if one is malformed.
+Options OptionsFromEnvironment();
+
+// The chip that the program was built for.
+const Soc& ProcessSoc();
+
+}  // namespace belay::runtime

@@ -1,0 +1,74 @@
+#include "runtime/process.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "isa/exit_status.h"
+#include "machine/core.h"
+#include "report/reporter.h"
+#include "runtime/streams.h"
+
+namespace belay::runtime {
+namespace {
+
+[[noreturn]] void Exit(int status) {
+  std::cout.flush();
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+struct Process {
+  Options options = OptionsFromEnvironment();
+  report::Reporter reporter{
+      {[] { return ProcessSoc().name; }, options.report_path,
+       options.suppress_path.empty() ? report::Suppressions() : report::Suppressions(options.suppress_path),
+       options.strict}};
+  pid_t id = getpid();
+};
+
+// Never destroyed: the pool's threads and the program's own destructors may still need it.
+Process& Instance() {
+  static Process* const process = [] {
+    try {
+      return new Process;
+    } catch (const std::runtime_error& error) {
+      fmt::print(stderr, "belay: {}\n", error.what());
+      Exit(kExitUsage);
+    }
+  }();
+  return *process;
+}
+
+// Writing the report now means that an earlier run's never outlives a crash of this one.
+[[gnu::constructor]] void AtStart() {
+  machine::fail_on_host = FailOnHost;
+  if (!Instance().reporter.WriteReport()) Exit(kExitUsage);
+}
+
+// Runs after the program's own exit handlers and destructors.
+[[gnu::destructor]] void AtExit() {
+  if (Instance().id == getpid() && machine::Core::Current() == nullptr) {
+    Streams::Instance().SynchronizeAll();
+    if (!Instance().reporter.WriteReport() && !Instance().reporter.status()) Exit(kExitUsage);
+  }
+  ExitOnFindings();
+}
+
+}  // namespace
+
+const Options& ProcessOptions() { return Instance().options; }
+
+void Publish(std::vector<report::Finding> findings) { Instance().reporter.Publish(std::move(findings)); }
+
+void ExitOnFindings() {
+  if (const std::optional<int> status = Instance().reporter.status()) Exit(*status);
+}
+
+void FailOnHost(report::Finding finding) {
+  Publish({std::move(finding)});
+  Exit(Instance().reporter.status().value_or(kExitFinding));
+}
+
+}  // namespace belay::runtime
