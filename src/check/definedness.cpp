@@ -175,7 +175,7 @@ void Definedness::SpreadThroughMmad(const Instruction& mmad) {
     if (hole.source < 2) {
       for (uint64_t at = hole.bytes.begin; at < hole.bytes.end; at = RoundUp(at + 1, kBlockBytes)) {
         const uint64_t k = (uint64_t{hole.index[0]} * kBlockBytes + at % kBlockBytes) / SizeOf(src.type);
-        if (k < mmad.shape.k) spoilt[hole.source][first_line + at / kBlockBytes] = true;
+        if (k * ValuesPerElement(src.type) < mmad.shape.k) spoilt[hole.source][first_line + at / kBlockBytes] = true;
       }
     } else if (src.space == Space::kBias) {
       for (uint64_t at = hole.bytes.begin; at < hole.bytes.end; ++at) spoilt[1][first_line + at / sizeof(float)] = true;

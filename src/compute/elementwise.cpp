@@ -1,4 +1,4 @@
-// Elementwise arithmetic. An operation is one line of Apply, and one of Exists if some types lack it.
+// Elementwise arithmetic. An operation is one line of Compute, and one of Exists if some types lack it.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/elementwise.cpp"
 #include <hwy/foreach_target.h>
@@ -9,15 +9,15 @@
 
 #include <utility>
 
-#include "compute/lanes-inl.h"
+#include "compute/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
-constexpr int Arity(Op op) { return op < Op::kAdd ? 1 : op < Op::kMulAdd ? 2 : 3; }
-
+// Execute widens what is missing here: bfloat16, and bytes that are multiplied or shifted.
 constexpr bool Exists(Op op, Type type) {
+  if (type == Type::kBfloat16) return false;
   switch (op) {
     case Op::kExp:
     case Op::kLn:
@@ -25,8 +25,6 @@ constexpr bool Exists(Op op, Type type) {
     case Op::kRsqrt:
     case Op::kReciprocal:
     case Op::kDiv:
-    case Op::kLeakyRelu:
-    case Op::kMulAdd:
       return IsFloat(type);
     case Op::kAbs:
     case Op::kNeg:
@@ -41,7 +39,10 @@ constexpr bool Exists(Op op, Type type) {
     case Op::kShiftRight:
       return !IsFloat(type) && SizeOf(type) > 1;
     case Op::kMul:
+    case Op::kMulAdd:
       return SizeOf(type) > 1;
+    case Op::kLeakyRelu:
+      return SizeOf(type) > 1 && IsSigned(type);
     default:
       return true;
   }
@@ -75,7 +76,7 @@ HWY_INLINE V Shift(D d, V x, V count) {
 }
 
 template <Op kOp, typename T, class D, class V>
-HWY_INLINE V Apply(D d, V a, V b, V c) {
+HWY_INLINE V Compute(D d, V a, V b, V c) {
   if constexpr (kOp == Op::kAbs) return hn::Abs(a);
   if constexpr (kOp == Op::kNeg) return hn::Neg(a);
   if constexpr (kOp == Op::kNot) return hn::Not(a);
@@ -100,45 +101,28 @@ HWY_INLINE V Apply(D d, V a, V b, V c) {
   if constexpr (kOp == Op::kMulAdd) return hn::Add(RoundAs<T>(hn::Mul(a, b)), c);
 }
 
-// A splat source becomes one vector that the loop reads again and again, so one loop serves every form.
 template <Op kOp, typename T>
-void Map(const Rows& rows) {
-  constexpr int kArity = Arity(kOp);
-  const Tag<T> d;
-  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
-  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
-  const hn::Rebind<Bits, Tag<T>> raw;
-  HWY_ALIGN Bits splats[kArity][kLanes];
-  const size_t length = rows.length;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const std::byte* from[kArity];
-    size_t step[kArity];
-    HWY_UNROLL(3)
-    for (int i = 0; i < kArity; ++i) {
-      from[i] = rows.src[i].data + row * rows.src[i].stride;
-      step[i] = kLanes * sizeof(T);
-      if (rows.src[i].splat) {
-        hn::StoreU(hn::Set(raw, ReadElement<Bits>(from[i])), raw, splats[i]);
-        from[i] = reinterpret_cast<const std::byte*>(splats[i]);
-        step[i] = 0;
-      }
-    }
-    std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < length; done += kLanes) {
-      const auto a = Load<T>(d, from[0]);
-      const auto b = Load<T>(d, from[kArity / 2]);
-      const auto c = Load<T>(d, from[kArity - 1]);
-      Store<T>(Apply<kOp, T>(d, a, b, c), to + done * sizeof(T), length - done);
-      HWY_UNROLL(3)
-      for (int i = 0; i < kArity; ++i) from[i] += step[i];
-    }
+struct Operation {
+  template <class D, class V>
+  static HWY_INLINE V Apply(D d, V a, V b, V c) {
+    return Compute<kOp, T>(d, a, b, c);
   }
+};
+
+constexpr bool IgnoresSign(Op op) {
+  return op == Op::kNot || (op >= Op::kAdd && op <= Op::kMul) || (op >= Op::kAnd && op <= Op::kShiftLeft) ||
+         op == Op::kMulAdd;
 }
 
 template <Op kOp, typename T>
 constexpr RowKernel KernelFor() {
-  if constexpr (Exists(kOp, kTypeOf<T>)) return Map<kOp, T>;
-  return nullptr;
+  if constexpr (!Exists(kOp, kTypeOf<T>)) {
+    return nullptr;
+  } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && IgnoresSign(kOp)) {
+    return KernelFor<kOp, std::make_unsigned_t<T>>();
+  } else {
+    return Map<Operation<kOp, T>, Arity(kOp), T>;
+  }
 }
 
 template <typename T, int... kOps>

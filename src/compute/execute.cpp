@@ -13,12 +13,15 @@ template <typename Kernel>
 void ForEachPlane(const Instruction& instruction, const Pointers& pointers, size_t length, size_t count,
                   Kernel kernel) {
   const Operand& dst = instruction.dst;
+  // Only a compression has more runs in its source than in its destination.
+  const auto& planes = instruction.op == Op::kCompress ? instruction.src[0].count : dst.count;
   Rows rows;
+  rows.index_bytes = SizeOf(dst.type);
   rows.length = length;
   rows.count = count;
   rows.dst_stride = dst.stride[0];
-  for (uint32_t outer = 0; outer < dst.count[2]; ++outer) {
-    for (uint32_t middle = 0; middle < dst.count[1]; ++middle) {
+  for (uint32_t outer = 0; outer < planes[2]; ++outer) {
+    for (uint32_t middle = 0; middle < planes[1]; ++middle) {
       rows.dst = pointers.dst + middle * dst.stride[1] + outer * dst.stride[2];
       for (int i = 0; i < instruction.sources; ++i) {
         const Operand& src = instruction.src[i];
@@ -58,11 +61,47 @@ void WriteIota(const Instruction& iota, const Pointers& pointers) {
   });
 }
 
+RowKernel FindArithmetic(Op op, Type type) {
+  if (!IsFloat(type) && (op == Op::kDiv || IsFunction(op))) return FindDivision(op, type);
+  if (IsFunction(op)) return type == Type::kFloat ? FindFunction(op) : nullptr;
+  return FindElementwise(op, type);
+}
+
+// The type in which to compute what a narrow one has no kernel for.
+Type Wider(Type type) {
+  if (type == Type::kHalf || type == Type::kBfloat16) return Type::kFloat;
+  return type == Type::kInt8 ? Type::kInt16 : type == Type::kUint8 ? Type::kUint16 : type;
+}
+
+void Arithmetic(Op op, Type type, const Rows& rows) {
+  if (const RowKernel kernel = FindArithmetic(op, type)) return kernel(rows);
+  const Type wide = Wider(type);
+  const RowKernel kernel = FindArithmetic(op, wide);
+  const size_t chunk = kChunkBytes / SizeOf(wide);
+  alignas(64) std::array<std::array<std::byte, kChunkBytes + kReadSlack>, 3> staged;
+  for (size_t row = 0; row < rows.count; ++row) {
+    for (size_t done = 0; done < rows.length; done += chunk) {
+      Rows part = Rows::Flat(staged[0].data(), nullptr, std::min(chunk, rows.length - done));
+      for (int i = 0; i < Arity(op); ++i) {
+        const auto [data, stride, splat] = rows.src[i];
+        // An immediate has no slack after it.
+        if (splat) std::memcpy(staged[i].data(), data + row * stride, SizeOf(type));
+        const std::byte* from = splat ? staged[i].data() : data + row * stride + done * SizeOf(type);
+        Convert(wide, type, Rounding::kNone, false, Rows::Flat(staged[i].data(), from, splat ? 1 : part.length));
+        part.src[i] = {staged[i].data(), 0, false};
+        if (splat) Fill(SizeOf(wide), Rows::Flat(staged[i].data(), staged[i].data(), part.length));
+      }
+      kernel(part);
+      Convert(type, wide, Rounding::kEven, false,
+              Rows::Flat(rows.dst + row * rows.dst_stride + done * SizeOf(type), part.dst, part.length));
+    }
+  }
+}
+
 // GM may end right after the operand, so both sides are staged where whole vectors can be loaded.
 void Accumulate(const Instruction& store, const Rows& rows) {
   const Type type = store.dst.type;
   const Op op = store.atomic == Atomic::kAdd ? Op::kAdd : store.atomic == Atomic::kMax ? Op::kMax : Op::kMin;
-  const RowKernel combine = FindElementwise(op, type);
   const size_t chunk = kChunkBytes / SizeOf(type);
   alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> old;
   alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> converted;
@@ -76,7 +115,7 @@ void Accumulate(const Instruction& store, const Rows& rows) {
         from = converted.data();
       }
       std::memcpy(old.data(), to, length * SizeOf(type));
-      combine({length, 1, to, 0, {{{old.data(), 0, false}, {from, 0, false}}}});
+      Arithmetic(op, type, {length, 1, to, 0, {{{old.data(), 0, false}, {from, 0, false}}}});
     }
   }
 }
@@ -84,7 +123,9 @@ void Accumulate(const Instruction& store, const Rows& rows) {
 }  // namespace
 
 bool Supports(Op op, Type type) {
-  if (op <= Op::kMulAdd) return FindElementwise(op, type) != nullptr;
+  if (op <= Op::kPow) return FindArithmetic(op, type) != nullptr || FindArithmetic(op, Wider(type)) != nullptr;
+  if (IsComparison(op)) return HasArithmetic(type);
+  if (op == Op::kCompress) return SizeOf(type) > 1;
   if (IsReduction(op)) return FindReduction(op, type) != nullptr;
   if (op == Op::kConvert) return type != Type::kUint64;
   if (op == Op::kIota) return SizeOf(type) < 8 && type != Type::kBfloat16;
@@ -119,6 +160,16 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
       return each(dst.elements(), [&](const Rows& rows) {
         Convert(dst.type, src.type, instruction.rounding, instruction.saturate, rows);
       });
+    case Op::kSelect:
+      return each(dst.elements(), [&](const Rows& rows) { Select(SizeOf(dst.type), instruction.first_bit, rows); });
+    case Op::kGather:
+      return each(dst.elements(), [&](const Rows& rows) { Gather(SizeOf(dst.type), src.bytes, rows); });
+    case Op::kCompress:
+      return ForEachPlane(instruction, pointers, src.elements(), src.count[0],
+                          [&, to = pointers.dst](Rows rows) mutable {
+                            rows.dst = to;
+                            to = Compress(SizeOf(dst.type), rows, pointers.dst + dst.bytes);
+                          });
     case Op::kIota:
       return WriteIota(instruction, pointers);
     case Op::kPoison:
@@ -134,7 +185,10 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
       return Mmad(instruction, pointers);
     default:
       if (IsReduction(instruction.op)) return each(src.elements(), FindReduction(instruction.op, src.type));
-      return each(dst.elements(), FindElementwise(instruction.op, dst.type));
+      if (IsComparison(instruction.op)) {
+        return each(src.elements(), [&](const Rows& rows) { Compare(instruction.op, src.type, rows); });
+      }
+      return each(dst.elements(), [&](const Rows& rows) { Arithmetic(instruction.op, dst.type, rows); });
   }
 }
 

@@ -17,7 +17,8 @@ struct Rows {
   size_t count;
   std::byte* dst;
   size_t dst_stride;
-  std::array<Source, 3> src;
+  std::array<Source, Instruction::kMaxSources> src;
+  size_t index_bytes = 0;  // for kArgMax and kArgMin
 
   static Rows Flat(void* dst, const void* src, size_t length) {
     return {length, 1, static_cast<std::byte*>(dst), 0, {{{static_cast<const std::byte*>(src), 0, false}}}};
@@ -28,7 +29,15 @@ using RowKernel = void (*)(const Rows&);
 
 // Null where the operation does not exist for the type.
 RowKernel FindElementwise(Op op, Type type);
+RowKernel FindFunction(Op op);  // on floats
+RowKernel FindDivision(Op op, Type type);
 RowKernel FindReduction(Op op, Type type);
+
+void Compare(Op op, Type type, const Rows& rows);
+void Select(uint32_t element_bytes, uint32_t first_bit, const Rows& rows);
+// Writes from rows.dst to `end` at most, and returns where it stopped.
+std::byte* Compress(uint32_t element_bytes, const Rows& rows, const std::byte* end);
+void Gather(uint32_t element_bytes, uint32_t table_bytes, const Rows& rows);
 
 void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows);
 

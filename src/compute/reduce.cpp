@@ -18,6 +18,7 @@ template <Op kOp, typename T>
 constexpr Lane<T> Identity() {
   using Limits = std::numeric_limits<Lane<T>>;
   if constexpr (kOp == Op::kReduceSum) return static_cast<Lane<T>>(-0.0);
+  if constexpr (kOp == Op::kReduceProduct) return 1;
   if constexpr (Limits::has_infinity) return kOp == Op::kReduceMax ? -Limits::infinity() : Limits::infinity();
   return kOp == Op::kReduceMax ? Limits::lowest() : Limits::max();
 }
@@ -25,12 +26,13 @@ constexpr Lane<T> Identity() {
 template <Op kOp, typename T, class V>
 HWY_INLINE V Combine(V a, V b) {
   if constexpr (kOp == Op::kReduceSum) return RoundAs<T>(hn::Add(a, b));
+  if constexpr (kOp == Op::kReduceProduct) return RoundAs<T>(hn::Mul(a, b));
   return Extreme<kOp == Op::kReduceMax>(a, b);
 }
 
 // The result is in the first lane.
 template <Op kOp, typename T>
-HWY_INLINE auto ReduceRow(const std::byte* from, size_t length) {
+HWY_NOINLINE auto ReduceRow(const std::byte* from, size_t length) {
   const Tag<T> d;
   constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
   constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
@@ -71,7 +73,7 @@ void Reduce(const Rows& rows) {
   }
 }
 
-// Writes the lowest index of the extreme value, as an unsigned integer of the element's size.
+// Writes the lowest index of the extreme value, as an unsigned integer.
 template <Op kExtreme, typename T>
 void Locate(const Rows& rows) {
   const Tag<T> d;
@@ -82,8 +84,8 @@ void Locate(const Rows& rows) {
       const auto values = Load<T>(d, from + done * sizeof(T));
       const intptr_t lane = hn::FindFirstTrue(d, hn::Or(hn::Eq(values, best), hn::Not(hn::Eq(values, values))));
       if (lane < 0) continue;
-      const auto index = static_cast<hwy::UnsignedFromSize<sizeof(T)>>(done + lane);
-      std::memcpy(rows.dst + row * rows.dst_stride, &index, sizeof index);
+      const uint64_t index = done + lane;
+      std::memcpy(rows.dst + row * rows.dst_stride, &index, rows.index_bytes);
       break;
     }
   }
@@ -91,11 +93,11 @@ void Locate(const Rows& rows) {
 
 RowKernel Find(Op op, Type type) {
   return WithType(type, [&]<typename T>(T) -> RowKernel {
-    if constexpr (sizeof(T) == 2 || sizeof(T) == 4) {
-      return std::array{Reduce<Op::kReduceSum, T>, Reduce<Op::kReduceMax, T>, Reduce<Op::kReduceMin, T>,
-                        Locate<Op::kReduceMax, T>, Locate<Op::kReduceMin, T>}[Index(op) - Index(Op::kReduceSum)];
-    }
-    return nullptr;
+    RowKernel product = nullptr;
+    if constexpr (sizeof(T) > 1) product = Reduce<Op::kReduceProduct, T>;
+    return std::array<RowKernel, 6>{
+        Reduce<Op::kReduceSum, T>, Reduce<Op::kReduceMax, T>, Reduce<Op::kReduceMin, T>, product,
+        Locate<Op::kReduceMax, T>, Locate<Op::kReduceMin, T>}[Index(op) - Index(Op::kReduceSum)];
   });
 }
 

@@ -39,12 +39,17 @@ enum class UnitFlag : uint8_t { kOff = 0, kKeep = 2, kFlip = 3 };
 
 struct MmadShape {
   uint16_t m, n, k;
+  uint8_t mantissa_bits = 23;  // that float inputs keep
 };
 
 // What the operands mean:
 //   elementwise  sources have the destination's counts
 //   kIota        element i of the destination, counted over all runs, is src[0] + i * src[1]
-//   reductions   each run of the source gives one element
+//   kSelect      takes src[0] where the bit in src[2] is set, else src[1]; each run's bits start at `first_bit`
+//   comparisons  each run of src[0] and src[1] gives a run of bits, lowest first, and zeros to the end of the byte
+//   kGather      each element comes from the one run of src[0], at byte src[1] * src[2] - src[3]; all three are uint32
+//   kCompress    the one run of the destination is the elements of src[0]'s runs whose bits in src[1] are set
+//   reductions   each run of the source gives one element, or an index of the destination's size
 //   kTranspose   the runs along the inner axis are a matrix's rows; the other two axes are a batch
 //   kSort32      src[0] is runs of 32 scores, src[1] their indices; records are 8 bytes
 //   kMerge       up to four sorted runs of records
@@ -58,6 +63,7 @@ struct Instruction {
   Rounding rounding = Rounding::kNone;
   Atomic atomic = Atomic::kNone;
   UnitFlag unit_flag = UnitFlag::kOff;
+  uint8_t first_bit = 0;
   bool saturate = true;
   bool continues = false;  // a further piece of the previous instruction, such as another run of a mask
   bool in_order = false;   // the hardware orders it after earlier work of its pipe
@@ -77,22 +83,25 @@ struct Instruction {
 };
 
 constexpr bool IsElementwise(Op op) { return op <= Op::kPoison; }
+constexpr bool IsFunction(Op op) { return op >= Op::kSin && op <= Op::kPow; }
+constexpr int Arity(Op op) {
+  return op == Op::kMulAdd ? 3 : op < Op::kAdd || (IsFunction(op) && op < Op::kSaturate) ? 1 : 2;
+}
+constexpr bool IsComparison(Op op) { return op >= Op::kLess && op <= Op::kNotEqual; }
 constexpr bool IsReduction(Op op) { return op >= Op::kReduceSum && op <= Op::kArgMin; }
-constexpr bool IsFloat(Type type) { return type >= Type::kHalf; }
-constexpr bool IsSigned(Type type) { return IsFloat(type) || Index(type) % 2 == 0; }
+constexpr bool IsFloat(Type type) { return type >= Type::kHalf && type != Type::kInt4x2; }
+constexpr bool IsSigned(Type type) { return type >= Type::kHalf || Index(type) % 2 == 0; }
 
 constexpr std::string_view Name(Pipe pipe) {
   return std::array{"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "ALL"}[Index(pipe)];
 }
 
 constexpr std::string_view Name(Space space) {
-  return std::array{"UB", "L1", "L0A", "L0B", "L0C", "BT", "latch", "GM", "no memory"}[Index(space)];
+  return std::array{
+      "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB", "sparse index buffer", "latch", "GM", "no memory"}[Index(space)];
 }
 
-constexpr std::string_view Name(Type type) {
-  return std::array{"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
-                    "int64_t", "uint64_t", "half",    "bfloat16_t", "float"}[Index(type)];
-}
+constexpr std::string_view Name(Type type) { return kTypeNames[Index(type)]; }
 
 constexpr std::string_view Name(CoreKind kind) { return kind == CoreKind::kCube ? "cube" : "vector"; }
 

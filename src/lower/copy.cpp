@@ -181,7 +181,7 @@ void CopyNzToNd(Call call, const End& dst, const End& src, const FractalCopy& sh
   if (const auto pipe = OpenPath(core, dst, src)) CopyFractals(core, *pipe, src, dst, shape);
 }
 
-void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits, bool fenced) {
+void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector) || count == 0) return;
   lower::CheckType(core, dst.type, lower::kWords);
@@ -199,7 +199,7 @@ void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits, bool f
     IssueCopy(pieces, Pipe::kMte3, BindEnd(core, dst, Region::Of(done, length), Use::kWrite),
               lower::Bind(core, staging, Region::Of(0, length), Use::kRead));
   }
-  if (fenced) pipes.Order(Pipe::kMte3, Pipe::kS);
+  pipes.Barrier(Pipe::kMte3);
 }
 
 void SetAtomicOp(Call call, Atomic op) { RegistersOf(Core::Enter(call)).atomic = op; }

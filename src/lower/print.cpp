@@ -68,7 +68,14 @@ void PrintFormatted(const char* format, const PrintArgument* arguments, size_t c
                                   self.blocks * self.sub_blocks, Format(core, format, {arguments, count})));
 }
 
+void Refuse(Call call, const char* what) { Core::Enter(call).Fail(report::Kind::kOperand, "{}", what); }
+
 void FailAssertion(const char* condition, const char* format, const PrintArgument* arguments, size_t count) {
+  // The macro replaces the host's assert too.
+  if (!IsOnCore()) {
+    fmt::print(stderr, "Assertion `{}' failed.\n", condition);
+    std::abort();
+  }
   Core& core = Core::Enter({"the assertion"});
   std::string detail = Format(core, format, {arguments, count});
   detail.erase(detail.find_last_not_of(" \n") + 1);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "belay/isa/vector.h"
 #include "lower/operands.h"
 
 namespace belay {
@@ -65,16 +66,80 @@ Buffer& BufferOf(Core& core, const Local& tensor) {
   return buffers[tensor.queue_buffer];
 }
 
+std::span<Buffer> SlotsOf(Core& core, const Pool& pool) {
+  auto& buffers = RegistersOf(core).buffers;
+  if (pool.first < 0 || static_cast<size_t>(pool.first) + pool.buffers > buffers.size()) {
+    core.Fail(Kind::kQueue, "uses a pool that InitBufPool has not set up, or whose TPipe is gone");
+  }
+  return std::span(buffers).subspan(pool.first, pool.buffers);
+}
+
+size_t AddSlots(Core& core, uint32_t count, bool pooled) {
+  auto& buffers = RegistersOf(core).buffers;
+  const size_t first = buffers.size();
+  const size_t own = std::ranges::count(buffers, false, &Buffer::pooled) + count;
+  if (!pooled && own > kMostBuffers) {
+    core.Fail(Kind::kCapacity, "makes {} buffers; a kernel has at most {}", own, kMostBuffers);
+  }
+  if (first + count > INT16_MAX) core.Fail(Kind::kUnsupported, "for more than {} buffers is not in belay", INT16_MAX);
+  buffers.resize(first + count, {.memory = {}, .origin = nullptr, .pooled = pooled});
+  return first;
+}
+
+size_t TakeSlots(Core& core, Pool& pool, uint32_t count) {
+  if (pool.used + count > SlotsOf(core, pool).size()) {
+    core.Fail(Kind::kCapacity, "makes {} buffers in a pool declared for {}", pool.used + count, pool.buffers);
+  }
+  return pool.first + std::exchange(pool.used, pool.used + count);
+}
+
+uint32_t TakeMemory(Core& core, Pool* pool, Space space, uint64_t bytes) {
+  if (space >= Space::kLatch) core.Fail(Kind::kOperand, "has a position that is not on the chip");
+  if (pool != nullptr && pool->space != space) {
+    core.Fail(Kind::kOperand, "asks a pool in {} for {}", Name(pool->space), Name(space));
+  }
+  uint32_t& next = pool != nullptr ? pool->next : RegistersOf(core).reserved[Index(space)];
+  const uint32_t end = pool != nullptr ? pool->end : core.soc().capacity(space);
+  if (next + bytes > end) {
+    report::Finding finding = {{Kind::kCapacity, report::Severity::kFatal, core.site()},
+                               fmt::format("{} needs {} bytes of {}, and {} of {} are left", core.call().name, bytes,
+                                           Name(space), end - next, end - (pool != nullptr ? pool->begin : 0))};
+    if (pool == nullptr) lower::NoteLargestBuffers(core, space, finding);
+    core.Report(std::move(finding));
+    core.Stop();
+  }
+  return std::exchange(next, next + bytes);
+}
+
+Local& Place(Core& core, size_t slot, Space space, uint32_t address, uint32_t bytes) {
+  Buffer& buffer = RegistersOf(core).buffers[slot];
+  buffer = {.memory = {address, address, address + bytes, space, Type::kUint8, static_cast<int16_t>(slot)},
+            .origin = core.site(),
+            .pooled = buffer.pooled};
+  return buffer.memory;
+}
+
+void ResetModes(Registers& registers) {
+  registers.counter_mode = false;
+  registers.mask = {UINT64_MAX, UINT64_MAX};
+  registers.atomic = Atomic::kNone;
+}
+
 }  // namespace
+
+void ResetModes(Call call) { ResetModes(RegistersOf(Core::Enter(call))); }
 
 void OpenPipe(Call call, void* pipe) {
   Core& core = Core::Enter(call);
   Registers& registers = RegistersOf(core);
-  const bool open = std::exchange(registers.pipe, pipe) != nullptr;
-  if (open) core.Error(Kind::kQueue, "is created while another is alive; a kernel has one at a time");
+  const void* open = std::exchange(registers.pipe, pipe);
+  if (open != nullptr && open != pipe) {
+    core.Error(Kind::kQueue, "is created while another is alive; a kernel has one at a time");
+  }
+  ResetModes(registers);
   registers.buffers.clear();
   registers.reserved = {};
-  if (open || core.identity().kind != CoreKind::kCube) return;
+  if (open != nullptr || core.identity().kind != CoreKind::kCube) return;
   for (uint32_t i = 0; i < kMatmulFlags; ++i) {
     core.pipes().SetFlag(Pipe::kM, Pipe::kMte1, LowestFreeId(core, Pipe::kM, Pipe::kMte1, true));
   }
@@ -99,31 +164,60 @@ void* CurrentPipe(Call call) {
   return RegistersOf(core).pipe;
 }
 
-Local ReserveBuffers(Call call, Space space, uint32_t count, uint32_t bytes, Queue* queue) {
+Local ReserveBuffers(Call call, Pool* pool, Space space, uint32_t count, uint32_t bytes, Queue* queue) {
   Core& core = Core::Enter(call);
-  Registers& registers = RegistersOf(core);
-  const size_t first = registers.buffers.size();
+  auto& buffers = RegistersOf(core).buffers;
   if (count == 0) core.Fail(Kind::kQueue, "asks for no buffers");
-  if (first + count > kMostBuffers)
-    core.Fail(Kind::kCapacity, "makes {} buffers; a kernel has at most {}", first + count, kMostBuffers);
   const uint64_t size = RoundUp(uint64_t{bytes}, kBlockBytes);
-  uint32_t& top = registers.reserved[Index(space)];
-  const uint32_t left = core.soc().capacity(space) - top;
-  if (size * count > left) {
-    report::Finding finding = {{Kind::kCapacity, report::Severity::kFatal, core.site()},
-                               fmt::format("{} needs {} bytes of {}, and {} of {} are left", call.name, size * count,
-                                           Name(space), left, core.soc().capacity(space))};
-    lower::NoteLargestBuffers(core, space, finding);
-    core.Report(std::move(finding));
-    core.Stop();
+  uint32_t address = TakeMemory(core, pool, space, size * count);
+  const size_t first = pool != nullptr ? TakeSlots(core, *pool, count) : AddSlots(core, count, false);
+  for (size_t slot = first; slot < first + count; ++slot, address += size) {
+    Place(core, slot, space, address, size).queue_buffer = static_cast<int16_t>(queue != nullptr ? slot : -1);
   }
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t begin = std::exchange(top, top + size);
-    const auto handle = static_cast<int8_t>(queue != nullptr ? first + i : -1);
-    registers.buffers.push_back({{begin, begin, top, space, Type::kUint8, handle}, core.site()});
+  if (queue != nullptr) *queue = {static_cast<int16_t>(first), static_cast<uint8_t>(count)};
+  return buffers[first].memory;
+}
+
+void OpenPool(Call call, Pool& pool, uint32_t bytes, Pool* parent, const Pool* shared) {
+  Core& core = Core::Enter(call);
+  const uint64_t size = RoundUp(uint64_t{bytes}, kBlockBytes);
+  if (shared != nullptr && (shared->space != pool.space || size > shared->end - shared->begin)) {
+    core.Fail(Kind::kCapacity, "asks for {} bytes of {}, and the pool it shares has {} of {}", size, Name(pool.space),
+              shared->end - shared->begin, Name(shared->space));
   }
-  if (queue != nullptr) *queue = {static_cast<int8_t>(first), static_cast<uint8_t>(count)};
-  return registers.buffers[first].memory;
+  pool.next = pool.begin = shared != nullptr ? shared->begin : TakeMemory(core, parent, pool.space, size);
+  pool.end = shared != nullptr ? shared->end : pool.begin + size;
+  pool.used = 0;
+  pool.first = static_cast<int16_t>(AddSlots(core, pool.buffers, true));
+}
+
+Local PlaceBuffer(Call call, const Pool& pool, uint64_t slot, uint32_t address, uint32_t bytes) {
+  Core& core = Core::Enter(call);
+  if (slot - pool.first >= SlotsOf(core, pool).size()) {
+    core.Fail(Kind::kCapacity, "names a buffer outside its pool's {}", pool.buffers);
+  }
+  if (address < pool.begin || uint64_t{address} + bytes > pool.end) {
+    core.Error(Kind::kCapacity, "places {} bytes at {}, outside its pool at {}..{}", bytes, address, pool.begin,
+               pool.end - 1);
+  }
+  return Place(core, slot, pool.space, address, bytes);
+}
+
+Local UnreservedMemory(Call call, Space space) {
+  Core& core = Core::Enter(call);
+  const uint32_t begin = RegistersOf(core).reserved[Index(space)];
+  return {begin, begin, core.soc().capacity(space), space};
+}
+
+int32_t& UserTag(Call call, const Local& tensor) {
+  Core& core = Core::Enter(call);
+  auto& buffers = RegistersOf(core).buffers;
+  if (tensor.queue_buffer >= 0) return BufferOf(core, tensor).user_tag;
+  const auto found = std::ranges::find_if(buffers, [&](const Buffer& buffer) {
+    return buffer.memory.space == tensor.space && buffer.memory.address == tensor.buffer_begin;
+  });
+  if (found == buffers.end()) core.Fail(Kind::kQueue, "has a tensor that came from no TQue or TBuf");
+  return found->user_tag;
 }
 
 Local PlaceTensor(Call call, Space space, Type type, uint32_t address, uint64_t bytes) {
@@ -169,11 +263,12 @@ void Enqueue(Call call, Queue& queue, const Local& tensor, Handover handover, ui
   Raise(core, buffer, handover);
 }
 
-Local Dequeue(Call call, Queue& queue) {
+Local Dequeue(Call call, Queue& queue, const Local* tensor) {
   Core& core = Core::Enter(call);
   Buffer* oldest = nullptr;
   for (Buffer& buffer : RegistersOf(core).buffers) {
     if (buffer.state == Buffer::State::kQueued && buffer.queued_in == &queue &&
+        (tensor == nullptr || tensor->queue_buffer == buffer.memory.queue_buffer) &&
         (oldest == nullptr || buffer.queued_at < oldest->queued_at)) {
       oldest = &buffer;
     }
@@ -206,10 +301,23 @@ void AwaitFreedBuffers(Call call, const Queue& queue) {
   AwaitFreed(core, BuffersOf(core, queue));
 }
 
-int8_t FindEventId(Call call, Pipe from, Pipe to, bool take) { return LowestFreeId(Core::Enter(call), from, to, take); }
-
-void ReleaseEventId(Call call, Pipe from, Pipe to, int32_t id) {
+void AwaitFreedBuffers(Call call, const Pool& pool) {
   Core& core = Core::Enter(call);
+  for (Buffer& buffer : SlotsOf(core, pool)) {
+    if (buffer.state != Buffer::State::kFree || buffer.flag_id < 0) continue;
+    Await(core, buffer);
+    // The manual promises that the next pool's buffers are safe to use, on whichever pipe.
+    core.pipes().Order(buffer.flag.producer, Pipe::kS);
+  }
+}
+
+int8_t FindEventId(Call call, Handover event, bool take) {
+  return LowestFreeId(Core::Enter(call), event.producer, event.consumer, take);
+}
+
+void ReleaseEventId(Call call, Handover event, int32_t id) {
+  Core& core = Core::Enter(call);
+  const auto [from, to] = event;
   if (static_cast<uint32_t>(id) >= kFlagIds)
     return core.Error(Kind::kFlag, "has event id {}; ids are 0..{}", id, kFlagIds - 1);
   RegistersOf(core).event_ids_taken[Index(from)][Index(to)] &= ~(1U << id);

@@ -25,6 +25,8 @@ struct Buffer {
   const Queue* queued_in = nullptr;
   uint64_t queued_at = 0;
   const report::Site* freed_by = nullptr;
+  int32_t user_tag = 0;
+  bool pooled = false;
 };
 
 // GM in which a vector core and its cube core pass Matmul operands.
@@ -45,7 +47,15 @@ struct Registers : Core::Registers {
   bool counter_mode = false;
   std::array<uint64_t, 2> mask = {UINT64_MAX, UINT64_MAX};
   const report::Site* mask_site = nullptr;
-  Half dequant_scale = 1;
+  uint64_t dequant = Half(1).bits();
+  bool saturate_floats = false;
+  bool saturate_casts = true;
+  // The results of the last reduction of whole repeats, which the latch still holds.
+  struct {
+    Op op = Op::kCopy;
+    uint32_t repeats = 0;
+    bool indexed = false;
+  } reduction;
   Atomic atomic = Atomic::kNone;
   Type atomic_type = Type::kFloat;
   std::optional<uint64_t> pad_bits;
@@ -60,6 +70,7 @@ struct Registers : Core::Registers {
   uint8_t tile_events_made[kPipes][kPipes] = {};
 
   Exchange exchange;
+  std::unique_ptr<Core::Registers> tiles;
 };
 
 inline Registers& RegistersOf(Core& core) { return core.registers<Registers>(); }

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "belay/isa/vector.h"
-#include "lower/operands.h"
+#include "lower/indexed.h"
 #include "lower/type_rules.h"
 
 namespace belay {
@@ -20,18 +20,15 @@ void CheckScoreType(Core& core, Type type) {
   if (!lower::kReals.Has(type)) core.Fail(Kind::kOperand, "sorts half or float, not {}", Name(type));
 }
 
-// The lengths depend on the data, which is there once the vector pipe has caught up.
-void StopWhenExhausted(Core& core, Instruction& merge) {
-  core.pipes().Drain();
-  if (core.pipes().stalled()) core.Fail(Kind::kUnsupported, "that stops early behind a waiting pipe is not in belay");
-  compute::Pointers pointers = {};
-  for (int list = 0; list < merge.sources; ++list) pointers.src[list] = core.Peek(merge.src[list]);
-  const auto taken = compute::MergeUntilExhausted(merge, pointers);
-  lower::RegistersOf(core).merge_progress = taken;
-  merge.dst.bytes = uint64_t{std::reduce(taken.begin(), taken.end())} * kRecordBytes;
-}
-
 }  // namespace
+
+std::array<uint32_t, 4> lower::StopWhenExhausted(Core& core, Instruction& merge) {
+  compute::Pointers pointers = {};
+  for (int list = 0; list < merge.sources; ++list) pointers.src[list] = Settled(core, Pipe::kV, merge.src[list]);
+  const auto taken = compute::MergeUntilExhausted(merge, pointers);
+  merge.dst.bytes = uint64_t{std::reduce(taken.begin(), taken.end())} * kRecordBytes;
+  return taken;
+}
 
 void SortRepeats(Call call, const Local& dst, const Local& scores, const Local& indices, int32_t repeats) {
   constexpr uint32_t kElements = 32;
@@ -86,9 +83,8 @@ void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
           Bind(core, *lists.lists[list], Region::Of(repeat * total, lists.lengths[list] * kRecordBytes), Use::kRead));
     }
     if (lists.stop_when_exhausted) {
-      StopWhenExhausted(core, merge);
-      auto& progress = lower::RegistersOf(core).merge_progress;
-      const auto by_source = std::exchange(progress, {});
+      const auto by_source = lower::StopWhenExhausted(core, merge);
+      auto& progress = lower::RegistersOf(core).merge_progress = {};
       for (int source = 0; source < merge.sources; ++source) progress[list_of_source[source]] = by_source[source];
     }
     merge.dst = Bind(core, dst, Region::Of(repeat * total, merge.dst.bytes), Use::kWrite);

@@ -98,7 +98,7 @@ Operand Divert(Instruction& piece, Type type, uint64_t address) {
 void Dequantize(Pieces& pieces, Instruction piece) {
   const Operand dst = piece.dst;
   const Operand wide = Divert(piece, Type::kFloat, 0);
-  const float scale = lower::RegistersOf(pieces.core()).dequant_scale;
+  const float scale = Half::FromBits(lower::RegistersOf(pieces.core()).dequant);
   piece.rounding = Rounding::kEven;
   pieces.IssueJoined(piece);
   pieces.IssueJoined({Op::kMul, Pipe::kV, wide, wide, Operand::Immediate(Type::kFloat, BitsOf(scale))});
@@ -206,6 +206,6 @@ void ReduceVector(Call call, Op op, const Extent& extent, const Local& dst, cons
   if (with_index || (op == Op::kReduceSum && counted)) core.pipes().Order(Pipe::kV, Pipe::kS);
 }
 
-void SetDequantScale(Call call, Half scale) { lower::RegistersOf(Core::Enter(call)).dequant_scale = scale; }
+void SetDequantRegister(Call call, uint64_t bits) { lower::RegistersOf(Core::Enter(call)).dequant = bits; }
 
 }  // namespace belay

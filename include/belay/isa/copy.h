@@ -39,6 +39,17 @@ struct FractalCopy {
   uint32_t nz_column_stride;
 };
 
+// One dimension of a slice. Along the first, a burst is whole blocks; along the others, one element.
+struct Slice {
+  uint32_t first;
+  uint32_t last;
+  uint32_t gap;
+  uint32_t burst;
+  uint32_t length;  // of the whole dimension
+};
+
+BELAY_ENTRY void CopySlices(Call call, const End& dst, const End& src, const Slice* dst_slices, const Slice* src_slices,
+                            uint32_t dimensions);
 BELAY_ENTRY void CopyElements(Call call, const End& dst, const End& src, uint32_t count);
 // Lengths and gaps count 32-byte blocks.
 BELAY_ENTRY void CopyBlocks(Call call, const End& dst, const End& src, const Bursts& bursts);
@@ -46,11 +57,14 @@ BELAY_ENTRY void CopyBlocks(Call call, const End& dst, const End& src, const Bur
 BELAY_ENTRY void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, const Padding& padding);
 BELAY_ENTRY void CopyNdToNz(Call call, const End& dst, const End& src, const FractalCopy& shape);
 BELAY_ENTRY void CopyNzToNd(Call call, const End& dst, const End& src, const FractalCopy& shape);
-// With `fenced`, the copy has finished when the call returns.
-BELAY_ENTRY void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits, bool fenced);
+BELAY_ENTRY void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits);
 
 BELAY_ENTRY void SetAtomicOp(Call call, Atomic op);
 BELAY_ENTRY void SetAtomicElement(Call call, Type type);
+// `shape` may be null.
+BELAY_ENTRY void DumpElements(Call call, const End& tensor, uint32_t label, uint32_t count, const uint32_t* shape,
+                              uint32_t dimensions);
+
 BELAY_ENTRY void SetPadBits(Call call, uint64_t bits);
 
 }  // namespace belay

@@ -1,0 +1,10 @@
+// All of Ascend C's kernel interface.
+#pragma once
+
+#include "belay/ascendc/copy.h"
+#include "belay/ascendc/debug.h"
+#include "belay/ascendc/pipe.h"
+#include "belay/ascendc/reduce.h"
+#include "belay/ascendc/select.h"
+#include "belay/ascendc/sort.h"
+#include "belay/ascendc/transpose.h"
