@@ -2,6 +2,7 @@
 #include <bit>
 #include <cstring>
 
+#include "compute/cube.h"
 #include "compute/kernels.h"
 
 namespace belay::compute {
@@ -181,6 +182,10 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
       return each(src.elements(), [&](const Rows& rows) { Sort32(src.type, rows); });
     case Op::kMerge:
       return Merge(instruction, pointers);
+    case Op::kQuantize:
+      return each(dst.elements(), [&](const Rows& rows) { Quantize(dst.type, src.type, rows); });
+    case Op::kDensify:
+      return each(dst.bytes, Densify);
     case Op::kMmad:
       return Mmad(instruction, pointers);
     default:

@@ -102,6 +102,22 @@ void Multiply(const Product& product) {
   MultiplyPanels<kLanes / 2, 1>(product, panel);
 }
 
+// Infinities and NaNs stay as they are.
+void RoundMantissas(float* values, size_t count, int kept_bits, Rounding ties) {
+  const hn::CappedTag<float, kEdge> d;
+  const hn::RebindToUnsigned<decltype(d)> du;
+  const int dropped = 23 - kept_bits;
+  const auto below_half = hn::Set(du, (1U << (dropped - 1)) - (ties == Rounding::kAway ? 0 : 1));
+  const auto parity = hn::Set(du, ties == Rounding::kEven ? 1 : 0);
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto value = hn::Load(d, values + i);
+    const auto bits = hn::BitCast(du, value);
+    const auto bias = hn::Add(below_half, hn::And(hn::ShiftRightSame(bits, dropped), parity));
+    const auto rounded = hn::And(hn::Add(bits, bias), hn::Set(du, ~0U << dropped));
+    hn::Store(hn::IfThenElse(hn::IsFinite(value), hn::BitCast(d, rounded), value), d, values + i);
+  }
+}
+
 // C = start + sums, saturating.
 void AddSaturating(const Product& product, const float* sums) {
   const hn::CappedTag<int32_t, kEdge> d;
@@ -130,6 +146,7 @@ HWY_AFTER_NAMESPACE();
 namespace belay::compute {
 
 HWY_EXPORT(Multiply);
+HWY_EXPORT(RoundMantissas);
 HWY_EXPORT(AddSaturating);
 
 namespace {
@@ -154,7 +171,7 @@ void Pack(const Instruction& mmad, const Pointers& pointers, size_t pitch, float
   const Operand& left = mmad.src[0];
   const Operand& right = mmad.src[1];
   const uint32_t size = SizeOf(left.type);
-  const size_t k0 = kBlockBytes / size;
+  const size_t k0 = kBlockBytes / size * ValuesPerElement(left.type);
   const auto bytes = [](float* floats) { return reinterpret_cast<std::byte*>(floats); };
   // A single row may be a plain one, whose runs are then shorter than a fractal.
   const size_t rows = left.bytes / kBlockBytes;
@@ -164,25 +181,39 @@ void Pack(const Instruction& mmad, const Pointers& pointers, size_t pitch, float
     Widen(left.type,
           {k0, rows, bytes(a + m * kEdge * pitch + k * k0), pitch * sizeof(float), {{{fractal, kBlockBytes, false}}}});
   });
+  // Values narrower than a byte are widened before they are transposed, and the others after.
+  const bool packed = ValuesPerElement(right.type) > 1;
   right.ForEachIndex([&](uint32_t k, uint32_t n, uint32_t) {
     const std::byte* fractal = pointers.src[1] + k * right.stride[0] + n * right.stride[1];
+    if (packed) {
+      Widen(right.type, Rows::Flat(spare, fractal, kEdge * k0));
+      return Transpose(sizeof(float), {k0,
+                                       kEdge,
+                                       bytes(b + (n * pitch + k * k0) * kEdge),
+                                       kEdge * sizeof(float),
+                                       {{{bytes(spare), k0 * sizeof(float), false}}}});
+    }
     std::byte* panel = bytes(spare) + (n * pitch + k * k0) * kEdge * size;
     Transpose(size, {k0, kEdge, panel, kEdge * size, {{{fractal, kBlockBytes, false}}}});
   });
-  Widen(right.type, Rows::Flat(b, spare, right.count[1] * pitch * kEdge));
+  if (!packed) Widen(right.type, Rows::Flat(b, spare, right.count[1] * pitch * kEdge));
 }
 
 }  // namespace
 
 void Mmad(const Instruction& mmad, const Pointers& pointers) {
   const Operand& c = mmad.dst;
-  const size_t pitch = mmad.src[0].count[0] * kBlockBytes / SizeOf(mmad.src[0].type);
+  const Type type = mmad.src[0].type;
+  const size_t pitch = size_t{mmad.src[0].count[0]} * kBlockBytes / SizeOf(type) * ValuesPerElement(type);
   const size_t a_floats = c.count[0] * kEdge * pitch;
   const size_t b_floats = c.count[1] * kEdge * pitch;
   float* a = Workspace(a_floats + b_floats + std::max(b_floats, c.count[0] * kFractalFloats * c.count[1]));
   float* b = a + a_floats;
   float* spare = b + b_floats;
   Pack(mmad, pointers, pitch, a, b, spare);
+  if (mmad.rounding != Rounding::kNone) {
+    HWY_DYNAMIC_DISPATCH(RoundMantissas)(a, a_floats + b_floats, mmad.shape.mantissa_bits, mmad.rounding);
+  }
 
   static constexpr std::array<float, kEdge> kZeros{};
   Product product = {a,

@@ -1,7 +1,7 @@
 // DataCopy, DataCopyPad and the modes that govern them.
 #include "belay/isa/copy.h"
 
-#include "lower/matrix.h"
+#include "lower/cube_copy.h"
 #include "lower/type_rules.h"
 
 namespace belay {
@@ -134,6 +134,7 @@ void CopyFractals(Core& core, Pipe pipe, const End& nz, const End& nd, const Fra
 
 void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
   Core& core = Core::Enter(call);
+  if (lower::IsCubeCopy(core, dst, src)) return lower::CubeCopy(core, dst, src, count);
   const std::optional<Pipe> pipe = OpenPath(core, dst, src);
   if (!pipe) return;
   const uint64_t asked = uint64_t{count} * SizeOf(dst.type);
@@ -148,6 +149,7 @@ void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
 
 void CopyBlocks(Call call, const End& dst, const End& src, const Bursts& bursts) {
   Core& core = Core::Enter(call);
+  if (lower::IsCubeCopy(core, dst, src)) return lower::CubeCopy(core, dst, src, bursts);
   const std::optional<Pipe> pipe = OpenPath(core, dst, src);
   if (!pipe) return;
   lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
@@ -173,6 +175,7 @@ void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, 
 
 void CopyNdToNz(Call call, const End& dst, const End& src, const FractalCopy& shape) {
   Core& core = Core::Enter(call);
+  if (lower::IsCubeCopy(core, dst, src)) return lower::CubeCopy(core, dst, src, shape);
   if (const auto pipe = OpenPath(core, dst, src)) CopyFractals(core, *pipe, dst, src, shape);
 }
 

@@ -1,7 +1,5 @@
 #include "lower/matrix.h"
 
-#include <boost/container/small_vector.hpp>
-
 namespace belay::lower {
 namespace {
 
@@ -13,26 +11,23 @@ struct Stretch {
   uint32_t period;
 };
 
-using Stretches = boost::container::small_vector<Stretch, 4>;
-
 // Block sizes are powers of two, so the larger is a period of both.
-Stretches Cut(const Dimension& a, const Dimension& b, uint32_t count) {
+template <typename Visit>
+void Cut(const Dimension& a, const Dimension& b, uint32_t count, Visit visit) {
   const uint32_t period = std::max(a.block, b.block);
-  if (period == 0) return {{0, count, 1, 0}};
+  if (period == 0) return visit(Stretch{0, count, 1, 0});
   const auto room = [](const Dimension& dimension, uint32_t index) -> uint32_t {
     return dimension.block == 0 ? UINT32_MAX : dimension.block - (dimension.origin + index) % dimension.block;
   };
-  Stretches stretches;
   const auto cover = [&](uint32_t begin, uint32_t end, uint32_t repeats) {
     while (begin < end && repeats > 0) {
       const uint32_t length = std::min({room(a, begin), room(b, begin), end - begin});
-      stretches.push_back({begin, length, repeats, period});
+      visit(Stretch{begin, length, repeats, period});
       begin += length;
     }
   };
   cover(0, period, count / period);
   cover(count / period * period, count, 1);
-  return stretches;
 }
 
 Axis Within(const Dimension& dimension, const Stretch& stretch) { return {stretch.length, dimension.inner}; }
@@ -46,9 +41,9 @@ bool RunsAlongColumns(const Matrix& matrix) { return matrix.columns.inner == Siz
 template <typename Visit>
 void ForEachPatch(const Matrix& dst, const Matrix& src, uint32_t rows, uint32_t columns, Visit visit) {
   if (rows == 0 || columns == 0) return;
-  for (const Stretch& row : Cut(dst.rows, src.rows, rows)) {
-    for (const Stretch& column : Cut(dst.columns, src.columns, columns)) visit(row, column);
-  }
+  Cut(dst.rows, src.rows, rows, [&](const Stretch& row) {
+    Cut(dst.columns, src.columns, columns, [&](const Stretch& column) { visit(row, column); });
+  });
 }
 
 Operand Patch(const Matrix& matrix, const Stretch& row, const Stretch& column, bool along_columns) {
@@ -60,6 +55,12 @@ Operand Patch(const Matrix& matrix, const Stretch& row, const Stretch& column, b
 }
 
 }  // namespace
+
+void CheckInside(Core& core, const Local& tensor, const Matrix& matrix, uint32_t rows, uint32_t columns, Use use) {
+  if (rows == 0 || columns == 0) return;
+  const uint64_t first = matrix.At(0, 0);
+  Bind(core, tensor, Region::Of(first - tensor.address, matrix.address + matrix.Extent(rows, columns) - first), use);
+}
 
 void MoveMatrix(Pieces& pieces, const MoveOptions& options, const Matrix& dst, const Matrix& src, uint32_t rows,
                 uint32_t columns) {
@@ -83,6 +84,27 @@ void MoveMatrix(Pieces& pieces, const MoveOptions& options, const Matrix& dst, c
   });
 }
 
+void TransposeNibbles(Pieces& pieces, Pipe pipe, const Matrix& dst, const Matrix& src, uint32_t rows,
+                      uint32_t columns) {
+  const uint32_t height = RoundUp(rows, 2);
+  const uint32_t width = RoundUp(columns, 2);
+  const Matrix wide = Matrix::RowMajor(Space::kLatch, Type::kHalf, 0, width);
+  const Matrix turned = Matrix::RowMajor(Space::kLatch, Type::kHalf, wide.At(height, 0), height);
+  // A pair of halves stands for each byte, so that both sides of a conversion have the same shape.
+  const auto convert = [&](const Matrix& bytes, const Matrix& halves, uint32_t lines, uint32_t values, bool packs) {
+    const Matrix pairs = Matrix::RowMajor(Space::kLatch, Type::kUint32, halves.address, values / 2);
+    ForEachPatch(bytes, pairs, lines, values / 2, [&](const Stretch& row, const Stretch& column) {
+      const Operand narrow = Patch(bytes, row, column, true);
+      const Operand widened = Latch(Type::kHalf, Patch(pairs, row, column, true));
+      pieces.Issue({Op::kConvert, pipe, packs ? narrow : widened, packs ? widened : narrow});
+    });
+  };
+  FillMatrix(pieces, pipe, wide.From(rows, 0), height - rows, width, 0);
+  convert(src, wide, rows, width, false);
+  MoveMatrix(pieces, {pipe}, turned.Transposed(), wide, height, width);
+  convert(dst, turned, columns, height, true);
+}
+
 void FillMatrix(Pieces& pieces, Pipe pipe, const Matrix& dst, uint32_t rows, uint32_t columns, uint64_t bits) {
   ForEachPatch(dst, dst, rows, columns, [&](const Stretch& row, const Stretch& column) {
     pieces.IssueJoined(
@@ -94,6 +116,22 @@ void LoadFractals(Pieces& pieces, const Matrix& dst, const Matrix& src, uint32_t
   if (!RunsAlongColumns(dst)) return LoadFractals(pieces, dst.Transposed(), src.Transposed(), columns, rows);
   MoveMatrix(pieces, {Pipe::kMte2}, dst, src, rows, columns);
   FillMatrix(pieces, Pipe::kMte2, dst.From(0, columns), rows, RoundUp(columns, BlockElements(dst.type)) - columns, 0);
+}
+
+Matrix Densify(Core& core, uint64_t b, uint32_t k, uint32_t n) {
+  const uint32_t lines = RoundUp(n, kFractalRows);
+  // Each half of a stored line gives a whole dense one.
+  const auto halves = [&](Space space, uint64_t address, uint64_t line_bytes) {
+    return Operand::In(space, Type::kInt8,
+                       Region::Of(address, line_bytes / 2, {lines, line_bytes}, {2, line_bytes / 2},
+                                  {CeilDiv(k, 2 * kBlockBytes), lines * line_bytes}));
+  };
+  const uint64_t strip_bytes = uint64_t{lines} * kBlockBytes;
+  const Region dense = Region::Of(0, kBlockBytes, {lines, kBlockBytes}, {2, strip_bytes},
+                                  {CeilDiv(k, 2 * kBlockBytes), 2 * strip_bytes});
+  core.Issue({Op::kDensify, Pipe::kM, Latch(Type::kInt8, dense), halves(Space::kL0b, b, kBlockBytes),
+              halves(Space::kSparseIndex, b / 4, kBlockBytes / 4)});
+  return Matrix::Zn(Space::kLatch, Type::kInt8, 0, n);
 }
 
 void Multiply(Core& core, const Matrix& c, const Matrix& a, const Matrix& b, const Matrix* start, uint32_t m,
@@ -110,9 +148,10 @@ void Multiply(Core& core, const Matrix& c, const Matrix& a, const Matrix& b, con
   const auto input = [&](const Matrix& lines, uint32_t count) {
     // One row that is not laid out in fractals is a plain vector.
     const uint32_t height = lines.columns.block == 0 && count == 1 ? 1 : kFractalRows;
-    return Operand::In(lines.space, lines.type,
-                       Region::Of(lines.At(0, 0), height * kBlockBytes, axis(lines.columns, k, k0),
-                                  axis(lines.rows, count, kFractalRows)));
+    return Operand::In(
+        lines.space, lines.type,
+        Region::Of(lines.At(0, 0), height * kBlockBytes, axis(lines.columns, CeilDiv(k, ValuesPerElement(a.type)), k0),
+                   axis(lines.rows, count, kFractalRows)));
   };
   const auto sums = [&](const Matrix& matrix) {
     const uint32_t height = matrix.space == Space::kBias ? 1 : kFractalRows;
@@ -123,6 +162,10 @@ void Multiply(Core& core, const Matrix& c, const Matrix& a, const Matrix& b, con
   Instruction mmad(Op::kMmad, Pipe::kM, sums(c), input(a, m), input(b.Transposed(), n));
   if (start != nullptr) mmad.Read(sums(*start));
   mmad.shape = {static_cast<uint16_t>(m), static_cast<uint16_t>(n), static_cast<uint16_t>(k)};
+  if (const CubeRegisters& registers = RegistersOf(core).cube; registers.hf32 && a.type == Type::kFloat) {
+    mmad.rounding = registers.hf32_ties;
+    mmad.shape.mantissa_bits = core.soc().arch == Arch::k2201 ? 11 : 10;
+  }
   mmad.in_order = mmad.dst.count[0] * mmad.dst.count[1] >= kFewestOrderedFractals;
   mmad.unit_flag = unit_flag;
   core.Issue(mmad);

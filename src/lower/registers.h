@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "belay/isa/queue.h"
+#include "lower/cube_registers.h"
 #include "machine/core.h"
 
 namespace belay::lower {
@@ -27,20 +28,6 @@ struct Buffer {
   const report::Site* freed_by = nullptr;
   int32_t user_tag = 0;
   bool pooled = false;
-};
-
-// GM in which a vector core and its cube core pass Matmul operands.
-class Exchange {
- public:
-  Exchange() = default;
-  Exchange(const Exchange&) = delete;
-  ~Exchange();
-
-  uint64_t Reserve(int slot, uint64_t bytes);
-
- private:
-  std::array<Range, 4> slots_{};
-  std::vector<uint64_t> owned_;
 };
 
 struct Registers : Core::Registers {
@@ -69,7 +56,7 @@ struct Registers : Core::Registers {
   uint8_t event_ids_taken[kPipes][kPipes] = {};
   uint8_t tile_events_made[kPipes][kPipes] = {};
 
-  Exchange exchange;
+  CubeRegisters cube;
   std::unique_ptr<Core::Registers> tiles;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belay/ascendc/copy.h"
+#include "belay/ascendc/cube.h"
 #include "belay/ascendc/debug.h"
 #include "belay/ascendc/pipe.h"
 #include "belay/ascendc/reduce.h"

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "belay/tiling/cube_tiling.h"
+
+#if __has_include("belay/ascendc/kernel_tiling.h")
+#include "belay/ascendc/kernel_tiling.h"
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "belay/matmul/object.h"
+#include "kernel_operator.h"
+
+namespace AscendC {
+
+template <class A, class B, class C, class Bias = C, const auto& MM_CFG = CFG_NORM,
+          class Callbacks = MatmulCallBackFunc<>, MATMUL_POLICY_DEFAULT_OF(MatmulPolicy)>
+#ifdef ASCENDC_CUBE_ONLY
+using Matmul = MatmulImpl<A, B, C, Bias, MM_CFG, Callbacks, MATMUL_POLICY>;
+#else
+using Matmul = MatmulClient<A, B, C, Bias, MM_CFG, Callbacks, MATMUL_POLICY>;
+#endif
+
+}  // namespace AscendC

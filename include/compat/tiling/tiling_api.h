@@ -1,0 +1,7 @@
+#pragma once
+
+#include "belay/tiling/matmul_tiling.h"
+
+#if __has_include("belay/ascendc/host_tiling.h")
+#include "belay/ascendc/host_tiling.h"
+#endif

@@ -1,0 +1,92 @@
+#include "lower/img2col.h"
+
+namespace belay::lower {
+namespace {
+
+struct Span {
+  int64_t begin, end;
+
+  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
+  Span Within(Span other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+};
+
+// The i for which 0 <= first + i * step < limit.
+Span Inside(int64_t first, int64_t step, int64_t limit) {
+  return {CeilDiv(std::max<int64_t>(-first, 0), step), CeilDiv(std::max<int64_t>(limit - first, 0), step)};
+}
+
+// Planes of equal width, and the first column of the unfolded matrix that they feed.
+struct Planes {
+  uint64_t address;
+  uint32_t count;
+  uint32_t width;
+  int64_t first_column;
+};
+
+// One copy for each tap of the filter and each line of outputs takes that tap from all the planes.
+void Gather(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, const Planes& planes, Span rows,
+            Span columns) {
+  const ImageAxis& down = image.down;
+  const ImageAxis& across = image.across;
+  const int64_t taps = int64_t{down.filter} * across.filter;
+  const int64_t line = across.outputs();
+  const uint64_t pixel_bytes = uint64_t{planes.width} * SizeOf(image.type);
+  const uint64_t plane_bytes = pixel_bytes * down.size * across.size;
+  for (int64_t tap = 0; tap < taps; ++tap) {
+    const int64_t column = planes.first_column + tap * planes.width - columns.begin;
+    const Span used = Inside(column, taps * planes.width, columns.size()).Within({0, planes.count});
+    const int64_t top = tap / across.filter * down.dilation - down.pad_before;
+    const int64_t left = tap % across.filter * across.dilation - across.pad_before;
+    const Span lines = Inside(top, down.stride, down.size).Within({rows.begin / line, CeilDiv(rows.end, line)});
+    for (int64_t y = lines.begin; y < std::min<int64_t>(lines.end, down.outputs()) && used.size() > 0; ++y) {
+      const Span places = Inside(left, across.stride, across.size)
+                              .Within({0, line})
+                              .Within({rows.begin - y * line, rows.end - y * line});
+      const int64_t pixel = (top + y * down.stride) * across.size + left + places.begin * across.stride;
+      const auto copies = static_cast<uint32_t>(places.size());
+      const auto depth = static_cast<uint32_t>(used.size());
+      const Region to =
+          Region::Of(dst.At(y * line + places.begin - rows.begin, column + used.begin * taps * planes.width),
+                     pixel_bytes, {copies, dst.rows.inner}, {depth, taps * pixel_bytes});
+      const Region from = Region::Of(planes.address + used.begin * plane_bytes + pixel * pixel_bytes, pixel_bytes,
+                                     {copies, across.stride * pixel_bytes}, {depth, plane_bytes});
+      pieces.Issue({Op::kCopy, pipe, Latch(image.type, to), Operand::In(image.space, image.type, from)});
+    }
+  }
+}
+
+}  // namespace
+
+void Unfold(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, uint32_t row, uint32_t column,
+            uint32_t rows, uint32_t columns) {
+  const uint32_t strip = BlockElements(image.type);
+  const uint64_t pixels = uint64_t{image.down.size} * image.across.size;
+  const auto is_plain = [](const ImageAxis& axis) {
+    return axis.filter == 1 && axis.stride == 1 && axis.pad_before == 0 && axis.pad_after == 0;
+  };
+  if (is_plain(image.down) && is_plain(image.across) && image.channels % strip == 0 && row + rows <= pixels &&
+      column + columns <= image.channels) {
+    const Matrix src = Matrix::Nz(image.space, image.type, image.address, pixels, strip);
+    return MoveMatrix(pieces, {pipe}, dst, src.From(row, column), rows, columns);
+  }
+  if (image.down.stride == 0 || image.across.stride == 0 || image.down.outputs() == 0 || image.across.outputs() == 0) {
+    pieces.core().Fail(Kind::kOperand, "has a stride of 0, or a filter that is larger than the padded feature map");
+  }
+
+  // The window is gathered in whole strips, after the part of the latch that MoveMatrix uses.
+  constexpr uint64_t kGathered = 256 << 10;
+  const Span strips = {int64_t{column} / strip * strip, RoundUp(int64_t{column} + columns, strip)};
+  const Matrix gathered = Matrix::RowMajor(Space::kLatch, image.type, kGathered, strips.size());
+  FillMatrix(pieces, pipe, gathered, rows, strips.size(), image.pad_bits);
+  const uint32_t whole = image.channels / strip;
+  const Span window = {row, int64_t{row} + rows};
+  Gather(pieces, pipe, gathered, image, {image.address, whole, strip, 0}, window, strips);
+  if (image.channels % strip != 0) {
+    const Planes rest = {image.address + whole * pixels * kBlockBytes, 1, image.channels % strip,
+                         int64_t{whole} * strip * image.down.filter * image.across.filter};
+    Gather(pieces, pipe, gathered, image, rest, window, strips);
+  }
+  MoveMatrix(pieces, {pipe}, dst, gathered.From(0, column - strips.begin), rows, columns);
+}
+
+}  // namespace belay::lower

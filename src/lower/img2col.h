@@ -1,0 +1,27 @@
+// Image to column: the matrix that turns a convolution into a multiplication.
+#pragma once
+
+#include "belay/isa/cube.h"
+#include "lower/matrix.h"
+
+namespace belay::lower {
+
+// A feature map in C1HWC0 order. Channels beyond the last whole C0 follow as one narrower plane.
+struct Image {
+  Space space;
+  Type type;
+  uint64_t address;
+  ImageAxis down;
+  ImageAxis across;
+  uint32_t channels;
+  uint64_t pad_bits;
+
+  uint64_t bytes() const { return uint64_t{down.size} * across.size * channels * SizeOf(type); }
+};
+
+// The unfolded matrix has a row for each place of the filter, and its columns run over C1, the filter's height, its
+// width and C0. Moves the window that starts at (row, column) to `dst`, which may have any layout.
+void Unfold(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, uint32_t row, uint32_t column,
+            uint32_t rows, uint32_t columns);
+
+}  // namespace belay::lower
