@@ -15,12 +15,9 @@ namespace belay {
 enum class Pass : uint8_t { kOnly, kHost, kCube, kVector, kDevice };
 
 struct KernelSpec {
-  const char* unit;  // tells apart static kernels of different files
   const char* name;
   const char* soc;
   bool auto_sync;
-  int cubes;  // for each block; both are -1 if the kind is to be inferred
-  int vectors;
 };
 
 constexpr uint8_t kUsesCube = 1;
@@ -29,14 +26,17 @@ constexpr uint8_t kUsesVector = 2;
 struct KernelBody {
   // The driver writes this byte in the object file, once it has seen which units the code uses.
   uint8_t uses;
+  int8_t cubes;  // for each block; both are -1 if the kind is to be inferred
+  int8_t vectors;
   void (*run)(const void* arguments);
 };
 
 // A file that is compiled with --soc or an architecture flag calls this before main.
 BELAY_ENTRY void ChooseSoc(const char* name);
 BELAY_ENTRY void Configure(int64_t blocks, void* stream);
-BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body,
+BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
                              const void* arguments, size_t bytes);
+// The unit tells apart static kernels of different files.
 BELAY_ENTRY void RegisterVariant(const char* unit, const char* key, Pass pass, const void* variant);
 // The current core's variant of a device function; null on the host.
 BELAY_ENTRY const void* FindVariant(const char* unit, const char* key);
@@ -70,8 +70,8 @@ struct Arguments<kFunction, std::index_sequence<kIndex...>, Values...> : Argumen
 };
 
 // The driver finds these by name.
-template <typename Packed>
-KernelBody belay_kernel_body = {0, Packed::Run};
+template <typename Packed, int kCubes, int kVectors>
+KernelBody belay_kernel_body = {0, kCubes, kVectors, Packed::Run};
 
 // Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
 template <typename Key, Pass kPass, auto kVariant>
@@ -88,16 +88,19 @@ struct Registration {
 #endif
 };
 
-template <Pass kPass, typename Key, auto kFunction, typename... Values>
+template <Pass kPass, typename Key, auto kFunction, int kCubes, int kVectors, typename... Values>
 void RunKernel(const KernelSpec& spec, const Values&... values) {
+  static_assert(kCubes < 0 || (kCubes == 0 && kVectors == 1) || (kCubes == 1 && kVectors >= 0 && kVectors <= 2),
+                "__mix__ takes (0, 1), (1, 0), (1, 1) or (1, 2)");
+  static_assert((std::is_trivially_destructible_v<Values> && ...), "a kernel's arguments are copied as bytes");
   using Packed = Arguments<kFunction, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, &belay_kernel_body<Packed>>::Require();
+    Registration<Key, kPass, &belay_kernel_body<Packed, kCubes, kVectors>>::Require();
   } else {
     const Packed packed = {{values}...};
     const KernelBody* body = nullptr;
-    if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed>;
-    StartKernel(spec, typeid(Key).name(), body, &packed, sizeof packed);
+    if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed, kCubes, kVectors>;
+    StartKernel(spec, Key::Unit(), typeid(Key).name(), body, &packed, sizeof packed);
   }
 }
 
