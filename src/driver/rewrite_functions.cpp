@@ -98,7 +98,11 @@ std::string PassName(Pass pass) {
 }
 
 std::string OpenStruct(const RewriteOptions& options) {
-  return fmt::format("struct belay_key {{ static const char* Unit() {{ return \"{}\"; }}", options.unit);
+  return fmt::format("struct belay_key {{ static const char* belay_unit() {{ return \"{}\"; }}", options.unit);
+}
+
+std::string CloseStruct(std::string_view body) {
+  return fmt::format("static auto belay_body() {{ return &{}; }} }};", body);
 }
 
 void RewriteKernel(Tokens& tokens, const DeviceFunction& kernel, std::string kind, const RewriteOptions& options) {
@@ -119,8 +123,8 @@ void RewriteKernel(Tokens& tokens, const DeviceFunction& kernel, std::string kin
                                                fmt::join(signature.parameters, ", "), prologue));
   signature.arguments.insert(signature.arguments.begin(),
                              fmt::format(R"({{"{}", "{}", {}}})", name, options.soc, options.auto_sync));
-  tokens.Append(close, fmt::format("}}; ::belay::RunKernel<{}, belay_key, &belay_key::{}, {}>({}); }}",
-                                   PassName(options.pass), name, kind, fmt::join(signature.arguments, ", ")));
+  tokens.Append(close, fmt::format("{} ::belay::RunKernel<{}, belay_key, {}>({}); }}", CloseStruct(name),
+                                   PassName(options.pass), kind, fmt::join(signature.arguments, ", ")));
 }
 
 // Another file's kernels reach only the host's copy of this function.
@@ -137,11 +141,18 @@ void RewriteExported(Tokens& tokens, const DeviceFunction& function, const Rewri
   const Signature signature = NameParameters(tokens, function);
   const std::string arguments = fmt::format("{}", fmt::join(signature.arguments, ", "));
   tokens.Append(function.body.begin,
-                fmt::format("using belay_result = decltype({}({})); {} static belay_result Body({}) {{", name,
-                            arguments, OpenStruct(options), fmt::join(signature.parameters, ", ")));
-  tokens.Append(function.body.end - 1,
-                fmt::format("}}; return ::belay::RunDeviceFunction<{}, belay_key, &belay_key::Body>({}); }}",
-                            PassName(options.pass), arguments));
+                fmt::format("using belay_result = decltype({}({})); {} static belay_result Run({}) {{", name, arguments,
+                            OpenStruct(options), fmt::join(signature.parameters, ", ")));
+  tokens.Append(function.body.end - 1, fmt::format("{} return ::belay::RunDeviceFunction<{}, belay_key>({}); }}",
+                                                   CloseStruct("Run"), PassName(options.pass), arguments));
+}
+
+// In device code the plain name is the chip's printf, which takes half and names its core.
+void RedirectPrintf(Tokens& tokens, Span body) {
+  for (int at = body.begin; at < body.end; ++at) {
+    if (tokens[at] == "printf" && tokens[at + 1] == "(" && !tokens.Is(at - 1, {"::", ".", "->"}))
+      tokens.Prepend(at, "::cce::");
+  }
 }
 
 bool IsExported(const Tokens& tokens, const DeviceFunction& function) {
@@ -175,6 +186,7 @@ void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
   const Kinds kinds(tokens, functions);
   for (const DeviceFunction& function : functions) {
     if (!function.defined()) continue;
+    RedirectPrintf(tokens, function.body);
     if (function.kernel) {
       RewriteKernel(tokens, function, kinds.Of(function), options);
     } else if (options.pass != Pass::kOnly && IsExported(tokens, function)) {

@@ -45,11 +45,12 @@ class Gm {
 template <int kCubes, int kVectors, typename Body>
 void Launch(uint32_t blocks, const Body& body) {
   struct Key {
-    static const char* Unit() { return ""; }
+    static const char* belay_unit() { return ""; }
     static void Run(const Body* kernel) { (*kernel)(); }
+    static auto belay_body() { return &Run; }
   };
   belay::ConfigureLaunch(blocks);
-  belay::RunKernel<belay::Pass::kOnly, Key, Key::Run, kCubes, kVectors>({"the test", aclrtGetSocName(), true}, &body);
+  belay::RunKernel<belay::Pass::kOnly, Key, kCubes, kVectors>({"the test", aclrtGetSocName(), true}, &body);
   aclrtSynchronizeStream(nullptr);
 }
 

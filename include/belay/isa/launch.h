@@ -58,14 +58,14 @@ struct Argument {
   T value;
 };
 
-template <auto kFunction, typename Indices, typename... Values>
+template <typename Key, typename Indices, typename... Values>
 struct Arguments;
 
-template <auto kFunction, size_t... kIndex, typename... Values>
-struct Arguments<kFunction, std::index_sequence<kIndex...>, Values...> : Argument<kIndex, Values>... {
+template <typename Key, size_t... kIndex, typename... Values>
+struct Arguments<Key, std::index_sequence<kIndex...>, Values...> : Argument<kIndex, Values>... {
   static void Run(const void* bytes) {
     [[maybe_unused]] auto copy = *static_cast<const Arguments*>(bytes);
-    kFunction(static_cast<Argument<kIndex, Values>&>(copy).value...);
+    Key::belay_body()(static_cast<Argument<kIndex, Values>&>(copy).value...);
   }
 };
 
@@ -74,10 +74,13 @@ template <typename Packed, int kCubes, int kVectors>
 KernelBody belay_kernel_body = {0, kCubes, kVectors, Packed::Run};
 
 // Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
-template <typename Key, Pass kPass, auto kVariant>
+template <typename Key, Pass kPass, typename Variant>
 struct Registration {
   struct Entry {
-    Entry() { RegisterVariant(Key::Unit(), typeid(Key).name(), kPass, reinterpret_cast<const void*>(kVariant)); }
+    Entry() {
+      RegisterVariant(Key::belay_unit(), typeid(Key).name(), kPass,
+                      reinterpret_cast<const void*>(Variant::belay_body()));
+    }
   };
 #ifdef __clang__
   __attribute__((constructor(101), used)) static void Register() { Entry(); }
@@ -88,29 +91,34 @@ struct Registration {
 #endif
 };
 
-template <Pass kPass, typename Key, auto kFunction, int kCubes, int kVectors, typename... Values>
+template <typename Packed, int kCubes, int kVectors>
+struct KernelVariant {
+  static const KernelBody* belay_body() { return &belay_kernel_body<Packed, kCubes, kVectors>; }
+};
+
+template <Pass kPass, typename Key, int kCubes, int kVectors, typename... Values>
 void RunKernel(const KernelSpec& spec, const Values&... values) {
   static_assert(kCubes < 0 || (kCubes == 0 && kVectors == 1) || (kCubes == 1 && kVectors >= 0 && kVectors <= 2),
                 "__mix__ takes (0, 1), (1, 0), (1, 1) or (1, 2)");
   static_assert((std::is_trivially_destructible_v<Values> && ...), "a kernel's arguments are copied as bytes");
-  using Packed = Arguments<kFunction, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
+  using Packed = Arguments<Key, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, &belay_kernel_body<Packed, kCubes, kVectors>>::Require();
+    Registration<Key, kPass, KernelVariant<Packed, kCubes, kVectors>>::Require();
   } else {
     const Packed packed = {{values}...};
     const KernelBody* body = nullptr;
     if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed, kCubes, kVectors>;
-    StartKernel(spec, Key::Unit(), typeid(Key).name(), body, &packed, sizeof packed);
+    StartKernel(spec, Key::belay_unit(), typeid(Key).name(), body, &packed, sizeof packed);
   }
 }
 
 // A device function that another file may call. Callers there reach the host's copy, which finds their core's variant.
-template <Pass kPass, typename Key, auto kFunction, typename... Values>
+template <Pass kPass, typename Key, typename... Values>
 decltype(auto) RunDeviceFunction(Values&&... values) {
-  auto* function = kFunction;
+  auto* function = Key::belay_body();
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, kFunction>::Require();
-  } else if (const void* variant = FindVariant(Key::Unit(), typeid(Key).name())) {
+    Registration<Key, kPass, Key>::Require();
+  } else if (const void* variant = FindVariant(Key::belay_unit(), typeid(Key).name())) {
     function = reinterpret_cast<decltype(function)>(const_cast<void*>(variant));
   }
   return function(std::forward<Values>(values)...);
