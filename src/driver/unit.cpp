@@ -54,9 +54,10 @@ class Unit {
   // Returns the text and the warnings.
   std::pair<std::string, std::string> Preprocess(Pass pass) const {
     const Path output = FileOf(pass, "text");
-    std::string warnings = toolchain_.Run(
-        toolchain_.Compile() + prelude_.preprocessor_flags + line_.preprocessor_flags + toolchain_.OwnHeaders() +
-        toolchain_.PassMacros(pass) + Strings{"-xc++", "-E", source_.path, "-o", output});
+    std::string warnings =
+        toolchain_.Run(toolchain_.Compile() + prelude_.preprocessor_flags + line_.preprocessor_flags +
+                       toolchain_.OwnHeaders() + toolchain_.PassMacros(pass) +
+                       Strings{"-include", "belay/isa/at_start.h", "-xc++", "-E", source_.path, "-o", output});
     std::string text = ReadFile(output);
     std::filesystem::remove(output);
     return {std::move(text), std::move(warnings)};

@@ -73,22 +73,14 @@ struct Arguments<Key, std::index_sequence<kIndex...>, Values...> : Argument<kInd
 template <typename Packed, int kCubes, int kVectors>
 KernelBody belay_kernel_body = {0, kCubes, kVectors, Packed::Run};
 
-// Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
+template <typename Entry>
+struct AtStart;
+
 template <typename Key, Pass kPass, typename Variant>
 struct Registration {
-  struct Entry {
-    Entry() {
-      RegisterVariant(Key::belay_unit(), typeid(Key).name(), kPass,
-                      reinterpret_cast<const void*>(Variant::belay_body()));
-    }
-  };
-#ifdef __clang__
-  __attribute__((constructor(101), used)) static void Register() { Entry(); }
-  static void Require() { static_cast<void>(&Register); }
-#else
-  static inline Entry entry __attribute__((init_priority(101), used));
-  static void Require() { static_cast<void>(&entry); }
-#endif
+  Registration() {
+    RegisterVariant(Key::belay_unit(), typeid(Key).name(), kPass, reinterpret_cast<const void*>(Variant::belay_body()));
+  }
 };
 
 template <typename Packed, int kCubes, int kVectors>
@@ -103,7 +95,7 @@ void RunKernel(const KernelSpec& spec, const Values&... values) {
   static_assert((std::is_trivially_destructible_v<Values> && ...), "a kernel's arguments are copied as bytes");
   using Packed = Arguments<Key, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, KernelVariant<Packed, kCubes, kVectors>>::Require();
+    AtStart<Registration<Key, kPass, KernelVariant<Packed, kCubes, kVectors>>>::Require();
   } else {
     const Packed packed = {{values}...};
     const KernelBody* body = nullptr;
@@ -117,7 +109,7 @@ template <Pass kPass, typename Key, typename... Values>
 decltype(auto) RunDeviceFunction(Values&&... values) {
   auto* function = Key::belay_body();
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, Key>::Require();
+    AtStart<Registration<Key, kPass, Key>>::Require();
   } else if (const void* variant = FindVariant(Key::belay_unit(), typeid(Key).name())) {
     function = reinterpret_cast<decltype(function)>(const_cast<void*>(variant));
   }
