@@ -1,181 +1,215 @@
-// PTO's loads, stores and moves, and its matrix multiplication.
+// PTO's moves between on-chip memories, and the compiler's raw copies.
 #include "lower/tiles.h"
-#include "lower/type_rules.h"
 
 namespace belay {
 
 using lower::CheckTile;
 using lower::Core;
-using lower::Dimension;
+using lower::Is2201;
 using lower::Kind;
 using lower::Matrix;
 using lower::MatrixOf;
 using lower::Pieces;
-using Order = GlobalView::Order;
+using lower::SpaceOf;
 
 namespace {
 
-bool RunsHere(Core& core, const TileView& tile) {
-  return core.Runs(tile.format->space == Space::kUb ? CoreKind::kVector : CoreKind::kCube);
+Pipe PipeBetween(Core& core, Space to, Space from) {
+  const bool to_cube = to == Space::kL0a || to == Space::kL0b || to == Space::kBias || to == Space::kImmediate ||
+                       to == Space::kImmediate;
+  if (from == Space::kGm) return Pipe::kMte2;
+  if (to == Space::kGm && (from == Space::kUb || Is2201(core))) return Pipe::kMte3;
+  if (from == Space::kUb && to == Space::kUb) return Pipe::kV;
+  if (from == Space::kL1 && to_cube) return Pipe::kMte1;
+  if ((from == Space::kL1 && to == Space::kFixpipe) || (from == Space::kL0c && to == Space::kL1)) return Pipe::kFix;
+  if (!Is2201(core)) {
+    if (from == Space::kUb && to == Space::kL1) return Pipe::kMte3;
+    if (to == Space::kUb && (from == Space::kL1 || from == Space::kL0c))
+      return from == Space::kL1 ? Pipe::kMte1 : Pipe::kFix;
+  }
+  core.Fail(Kind::kOperand, "has no path from {} to {} on {}; go through GM", Name(from), Name(to), core.soc().name);
 }
 
-void CheckGlobal(Core& core, const GlobalView& global) {
-  uint64_t invalid = 0;
-  for (int i = 0; i < 5; ++i)
-    invalid |= static_cast<uint64_t>(global.shape[i]) >> 24 | static_cast<uint64_t>(global.stride[i]) >> 48;
-  if (invalid != 0) core.Fail(Kind::kOperand, "has a GlobalTensor with a negative or absurd shape or stride");
-}
-
-// A five-dimensional tensor is a series of matrices, which follow each other in the tile: ND ones downwards, the
-// others to the right. Visits each with its place in the tile and its size.
-template <typename Visit>
-void ForEachSlice(Core& core, const GlobalView& global, const TileView& tile, Visit visit) {
-  CheckGlobal(core, global);
-  const int64_t* shape = global.shape;
-  const auto stride = [&](int dimension) {
-    return static_cast<uint64_t>(global.stride[dimension]) * SizeOf(global.type);
+// The cube is fed whole boxes: all of the tile, or if it is compact, those of its valid region.
+void FeedCube(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& src, uint32_t row, uint32_t column) {
+  const TileFormat& format = *dst.format;
+  const bool boxed = lower::IsBoxed(format) && format.rows > 1;
+  const bool whole = boxed && format.compact != pto::CompactMode::Normal;
+  CheckTile(pieces.core(), src, uint64_t{row} + std::min(dst.rows, src.rows),
+            uint64_t{column} + std::min(dst.columns, src.columns));
+  const auto extent = [&](uint32_t valid, uint32_t all, uint32_t box, uint32_t start, uint32_t limit) {
+    return std::min({all, whole ? all : RoundUp(valid, boxed ? box : 1), limit - std::min(start, limit)});
   };
-  // An accumulator is converted on its way out; other tiles move as bits.
-  const Type type = tile.format->space == Space::kL0c ? global.type : tile.format->type;
-  Matrix slice = {Space::kGm, type, 0, Dimension::Plain(stride(3)), Dimension::Plain(SizeOf(type))};
-  uint64_t rows = shape[3];
-  uint64_t columns = shape[4];
-  std::array<int64_t, 3> counts = {shape[0], shape[1], shape[2]};
-  if (global.order == Order::kDn) {
-    slice.rows = std::exchange(slice.columns, Dimension::Plain(stride(4)));
-  } else if (global.order == Order::kNz) {
-    if (!std::has_single_bit(rows) || !std::has_single_bit(columns))
-      core.Fail(Kind::kOperand, "has an NZ shape that does not end in a fractal");
-    slice.rows = Dimension::Blocked(rows, columns * SizeOf(type), stride(2));
-    slice.columns = Dimension::Blocked(columns, SizeOf(type), stride(1));
-    rows *= std::exchange(counts[2], 1);
-    columns *= std::exchange(counts[1], 1);
+  const uint32_t rows = extent(dst.rows, format.rows, format.box_rows, row, src.format->rows);
+  const uint32_t columns = extent(dst.columns, format.columns, format.box_columns, column, src.format->columns);
+  const auto [top, left] = lower::InElements(*src.format, row, column);
+  const Matrix from = MatrixOf(src).From(top, left);
+  const bool along_rows = lower::RunsAlongRows(*src.format);
+  if (ValuesPerElement(format.type) == 2 && along_rows != lower::RunsAlongRows(format)) {
+    if (along_rows) return lower::TransposeNibbles(pieces, pipe, MatrixOf(dst).Transposed(), from, rows, columns);
+    return lower::TransposeNibbles(pieces, pipe, MatrixOf(dst), from.Transposed(), columns, rows);
   }
-  const bool downwards = global.order == Order::kNd;
-  const auto slices = static_cast<__uint128_t>(counts[0]) * counts[1] * counts[2];
-  if (slices == 1) {
-    rows = std::min<uint64_t>(rows, tile.rows);
-    columns = std::min<uint64_t>(columns, tile.columns);
-  }
-  if (rows == 0 || columns == 0 || slices == 0) return;
-  if (slices * rows * columns > core.soc().capacity(tile.format->space)) {
-    core.Fail(Kind::kOutOfBounds, "has a GlobalTensor that is larger than all of {}", Name(tile.format->space));
-  }
-  CheckTile(core, tile, downwards ? rows * slices : rows, downwards ? columns : columns * slices);
-  const Matrix whole = MatrixOf(tile);
-  uint64_t done = 0;
-  for (int64_t i = 0; i < counts[0]; ++i) {
-    for (int64_t j = 0; j < counts[1]; ++j) {
-      for (int64_t k = 0; k < counts[2]; ++k, ++done) {
-        slice.address = reinterpret_cast<uint64_t>(global.data) + i * stride(0) + j * stride(1) + k * stride(2);
-        visit(downwards ? whole.From(done * rows, 0) : whole.From(0, done * columns), slice, rows, columns);
-      }
-    }
-  }
+  const auto [height, width] = lower::InElements(format, rows, columns);
+  lower::MoveMatrix(pieces, {pipe}, MatrixOf(dst), from, height, width);
 }
 
-// The common case, one plain matrix on both sides, as a single copy. The tile's side comes first.
-std::optional<std::pair<Operand, Operand>> PlainRows(const TileView& tile, const GlobalView& global) {
-  const TileFormat& format = *tile.format;
-  const int64_t* shape = global.shape;
-  if (global.order != Order::kNd || !format.row_major || lower::IsBoxed(format) || tile.address == kUnassigned ||
-      shape[0] != 1 || shape[1] != 1 || shape[2] != 1 || shape[3] != tile.rows || shape[4] != tile.columns ||
-      tile.rows > format.rows || tile.columns > format.columns || global.stride[3] < 0) {
-    return std::nullopt;
+// The two vector cores may each take half of the rows or of the columns.
+void DrainToUb(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
+               uint32_t columns) {
+  const bool by_rows = drain.split == pto::AccToVecMode::DualModeSplitM;
+  const bool by_columns = drain.split == pto::AccToVecMode::DualModeSplitN;
+  if (by_rows) rows = CeilDiv(rows, 2);
+  if (by_columns) columns = CeilDiv(columns, 2);
+  for (uint32_t core = 0; core < 2; ++core) {
+    if (!by_rows && !by_columns && core != static_cast<uint32_t>(drain.split)) continue;
+    lower::AimAtPeer(pieces, core);
+    lower::Drain(pieces, drain, dst, sums.From(by_rows ? core * rows : 0, by_columns ? core * columns : 0), rows,
+                 columns);
   }
-  Operand on_chip = lower::Window(tile, tile.rows, tile.columns);
-  const uint64_t pitch = global.stride[3] * SizeOf(format.type);
-  if (pitch == on_chip.bytes && pitch == on_chip.stride[0]) on_chip.bytes *= std::exchange(on_chip.count[0], 1);
-  const Region in_gm = Region::Of(reinterpret_cast<uint64_t>(global.data), on_chip.bytes, {on_chip.count[0], pitch});
-  return std::pair(on_chip, Operand::In(Space::kGm, format.type, in_gm));
 }
 
 }  // namespace
 
-void LoadTile(Call call, const TileView& dst, const GlobalView& src) {
-  Core& core = Core::Enter(call);
-  if (!RunsHere(core, dst)) return;
-  const TileFormat& format = *dst.format;
-  if (const auto plain = format.padded ? std::nullopt : PlainRows(dst, src)) {
-    return core.Issue({Op::kCopy, Pipe::kMte2, plain->first, plain->second});
-  }
-  Pieces pieces(core);
-  ForEachSlice(core, src, dst, [&](const Matrix& tile, const Matrix& slice, uint32_t rows, uint32_t columns) {
-    if (lower::IsBoxed(format) && src.order != Order::kNz)
-      return lower::LoadFractals(pieces, tile, slice, rows, columns);
-    lower::MoveMatrix(pieces, {Pipe::kMte2}, tile, slice, rows, columns);
-    if (!format.padded || lower::IsBoxed(format)) return;
-    // The pad value fills each line up to its next 32-byte boundary.
-    const uint32_t length = format.row_major ? columns : rows;
-    const Matrix lines = format.row_major ? tile : tile.Transposed();
-    lower::FillMatrix(pieces, Pipe::kMte2, lines.From(0, length), format.row_major ? rows : columns,
-                      RoundUp(length, lower::BlockElements(format.type)) - length, format.pad_bits);
-  });
+void lower::AimAtPeer(Pieces& pieces, uint32_t /*sub_block*/) {
+  pieces.core().Fail(Kind::kUnsupported, "to the memory of another core is not in belay");
 }
 
-void StoreTile(Call call, const GlobalView& dst, const TileView& src, Atomic atomic, uint8_t unit_flag) {
-  Core& core = Core::Enter(call);
-  if (!RunsHere(core, src)) return;
-  if (const auto plain = PlainRows(src, dst)) {
-    Instruction store(Op::kCopy, Pipe::kMte3, plain->second, plain->first);
-    store.atomic = atomic;
-    return core.Issue(store);
-  }
-  const Pipe pipe = src.format->space == Space::kL0c ? Pipe::kFix : Pipe::kMte3;
-  Pieces pieces(core);
-  ForEachSlice(core, dst, src, [&](const Matrix& tile, const Matrix& slice, uint32_t rows, uint32_t columns) {
-    lower::MoveMatrix(pieces, {pipe, atomic, static_cast<UnitFlag>(unit_flag)}, slice, tile, rows, columns);
-  });
+void lower::Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
+                  uint32_t columns) {
+  WriteOutOptions options = {{},
+                             drain.relu == pto::ReluPreMode::NormalRelu,
+                             static_cast<Atomic>(drain.atomic),
+                             static_cast<UnitFlag>(drain.phase)};
+  if (drain.scaled) options.scales = {Space::kImmediate, drain.scale};
+  if (drain.scales != kUnassigned) options.scales = {Space::kFixpipe, drain.scales};
+  WriteOut(pieces, options, dst, sums, rows, columns);
 }
 
-void ExtractTile(Call call, const TileView& dst, const TileView& src, uint32_t row, uint32_t column) {
+void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src, uint32_t row, uint32_t column,
+              const TileDrain& drain) {
   Core& core = Core::Enter(call);
-  const Space to = dst.format->space;
-  const Space from = src.format->space;
-  const bool feeds_cube = from == Space::kL1 && (to == Space::kL0a || to == Space::kL0b || to == Space::kBias);
-  const bool drains_cube = from == Space::kL0c && to == Space::kL1;
-  if (!feeds_cube && !drains_cube && (from != Space::kUb || to != Space::kUb)) {
-    core.Fail(Kind::kUnsupported, "from {} to {} is not in belay", Name(from), Name(to));
-  }
-  if (!RunsHere(core, src)) return;
-  // The cube is fed whole boxes.
-  const auto extent = [&](uint32_t valid, uint32_t box, uint32_t start, uint32_t src_limit) {
-    return feeds_cube ? std::max(valid, std::min(RoundUp(valid, box), src_limit - std::min(start, src_limit))) : valid;
-  };
-  const uint32_t rows = extent(dst.rows, dst.format->box_rows, row, src.format->rows);
-  const uint32_t columns = extent(dst.columns, dst.format->box_columns, column, src.format->columns);
+  const Space to = SpaceOf(dst);
+  const Space from = SpaceOf(src);
+  const Pipe pipe = PipeBetween(core, to, from);
+  if (!lower::RunsHere(core, from)) return;
   CheckTile(core, dst, dst.rows, dst.columns);
-  CheckTile(core, src, uint64_t{row} + rows, uint64_t{column} + columns);
   Pieces pieces(core);
-  lower::MoveMatrix(pieces,
-                    {feeds_cube    ? Pipe::kMte1
-                     : drains_cube ? Pipe::kFix
-                                   : Pipe::kV},
-                    MatrixOf(dst), MatrixOf(src).From(row, column), rows, columns);
+  if (src.format->convolution) {
+    const TileFormat filter = lower::FilterFormat(core, src);
+    TileFormat packed = *dst.format;
+    packed.compact = pto::CompactMode::Normal;
+    return FeedCube(pieces, pipe, {&packed, dst.address, dst.rows, dst.columns},
+                    {&filter, src.address, filter.rows, filter.columns}, row, column);
+  }
+  if (from == Space::kL1 && to != Space::kUb) return FeedCube(pieces, pipe, dst, src, row, column);
+
+  const bool inserts = move == TileMove::kInsert;
+  uint32_t rows = move == TileMove::kExtract ? dst.rows : src.rows;
+  uint32_t columns = move == TileMove::kExtract ? dst.columns : src.columns;
+  if (move == TileMove::kWhole && to == Space::kUb && from == Space::kUb) {
+    rows = std::min(rows, dst.rows);
+    columns = std::min(columns, dst.columns);
+  }
+  if (from == Space::kL0c && lower::IsBoxed(*dst.format)) {
+    columns = std::max(
+        columns, std::min(RoundUp(columns, dst.format->box_columns), src.format->columns - (inserts ? 0 : column)));
+  }
+  const auto window = [&](const TileView& tile, bool moved) {
+    const auto [top, left] = lower::InElements(*tile.format, moved ? row : 0, moved ? column : 0);
+    return MatrixOf(tile).From(top, left);
+  };
+  CheckTile(core, src, uint64_t{rows} + (inserts ? 0 : row), uint64_t{columns} + (inserts ? 0 : column));
+  if (from == Space::kL0c && to == Space::kUb)
+    return DrainToUb(pieces, drain, window(dst, inserts), window(src, !inserts), rows, columns);
+  CheckTile(core, dst, uint64_t{rows} + (inserts ? row : 0), uint64_t{columns} + (inserts ? column : 0));
+  if (from == Space::kL0c)
+    return lower::Drain(pieces, drain, window(dst, inserts), window(src, !inserts), rows, columns);
+  if (SizeOf(dst.format->type) != SizeOf(src.format->type)) core.Fail(Kind::kOperand, "does not convert; use TCVT");
+  if (to != from) lower::AimAtPeer(pieces, 0);
+  Matrix target = window(dst, inserts);
+  target.type = src.format->type;
+  std::tie(rows, columns) = lower::InElements(*src.format, rows, columns);
+  // A single element goes through the scalar unit.
+  const bool scalar = pipe == Pipe::kV && move != TileMove::kWhole && rows * columns == 1;
+  if (scalar) core.pipes().Order(Pipe::kV, Pipe::kS);
+  lower::MoveMatrix(pieces, {scalar ? Pipe::kS : pipe}, target, window(src, !inserts), rows, columns);
+  if (scalar) core.pipes().Order(Pipe::kS, Pipe::kV);
 }
 
-void MultiplyTiles(Call call, const TileView& c, const TileView& a, const TileView& b, const TileView* start,
-                   uint8_t unit_flag) {
+void RepackExponents(Call call, const TileView& dst, const TileView& src, const TileView& scratch, int axis) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector)) return;
+  if (Is2201(core)) core.Fail(Kind::kOperand, "takes no scratch tile on {}", core.soc().name);
+  if (SizeOf(src.format->type) != 1) core.Fail(Kind::kOperand, "takes a scratch tile only for 8-bit exponents");
+  CheckTile(core, dst, dst.rows, dst.columns);
+  CheckTile(core, src, src.rows, src.columns);
+  const uint32_t lines = axis == 1 ? dst.rows : src.columns;
+  const uint32_t groups = axis == 1 ? dst.columns : src.rows;
+  const Type type = src.format->type;
+  const Matrix boxes = {Space::kUb, type, dst.address,
+                        lower::Dimension::Blocked(kFractalRows, 2, RoundUp(groups, 2) * uint64_t{kFractalRows}),
+                        lower::Dimension::Blocked(2, 1, kBlockBytes)};
+  Pieces pieces(core);
+  lower::MoveMatrix(pieces, {Pipe::kV}, boxes,
+                    axis == 1 ? Matrix::RowMajor(Space::kUb, type, src.address, groups) : MatrixOf(src).Transposed(),
+                    lines, groups);
+  if (axis == 1)
+    lower::Spoil(pieces, Pipe::kV, scratch, kBlockBytes, Region::Of(dst.address, lower::BytesOf(*dst.format)).bounds());
+}
+
+void FillMatTile(Call call, const TileView& dst, uint64_t bits, bool outside) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kCube)) return;
-  CheckTile(core, a, a.rows, a.columns);
-  CheckTile(core, b, a.columns, b.columns);
-  CheckTile(core, c, a.rows, b.columns);
-  // The instruction knows only m, n and k, and takes each operand to be packed by them.
-  const auto packed = [](TileView tile, uint32_t rows, uint32_t columns) {
-    TileFormat format = *tile.format;
-    format.compact = true;
-    Matrix matrix = MatrixOf({&format, tile.address, rows, columns});
-    if (format.space == Space::kBias) matrix.rows = Dimension::Plain(0);
-    return matrix;
+  const TileFormat& format = *dst.format;
+  CheckTile(core, dst, dst.rows, dst.columns);
+  Pieces pieces(core);
+  if (!outside)
+    return pieces.Fill(Pipe::kMte2,
+                       Operand::In(Space::kL1, format.type, Region::Of(dst.address, lower::BytesOf(format))), bits);
+  // A load has already zeroed the rest of each line's last block.
+  const bool along_rows = lower::RunsAlongRows(format);
+  const Matrix lines = along_rows ? MatrixOf(dst) : MatrixOf(dst).Transposed();
+  const auto as_lines = [&](uint32_t rows, uint32_t columns) {
+    std::tie(rows, columns) = lower::InElements(format, rows, columns);
+    return along_rows ? std::pair(rows, columns) : std::pair(columns, rows);
   };
-  std::optional<Matrix> first;
-  if (start != nullptr) {
-    CheckTile(core, *start, 1, b.columns);
-    first = packed(*start, a.rows, b.columns);
-  }
-  lower::Multiply(core, packed(c, a.rows, b.columns), packed(a, a.rows, a.columns), packed(b, a.columns, b.columns),
-                  first ? &*first : nullptr, a.rows, b.columns, a.columns, static_cast<UnitFlag>(unit_flag));
+  const auto [valid_lines, valid_length] = as_lines(dst.rows, dst.columns);
+  auto [all_lines, length] = as_lines(format.rows, format.columns);
+  const uint32_t loaded = std::min(length, RoundUp(valid_length, lower::BlockElements(format.type)));
+  if (format.compact != pto::CompactMode::Null)
+    std::tie(all_lines, length) = std::pair(RoundUp(valid_lines, kFractalRows), loaded);
+  lower::FillMatrix(pieces, Pipe::kMte2, lines.From(valid_lines, 0), all_lines - valid_lines, loaded, bits);
+  lower::FillMatrix(pieces, Pipe::kMte2, lines.From(0, loaded), all_lines, length - loaded, bits);
+}
+
+void CopyRaw(Call call, const void* dst, const void* src, const RawCopy& bursts) {
+  Core& core = Core::Enter(call);
+  const Pipe pipe = PipeBetween(core, bursts.to, bursts.from);
+  if (!lower::RunsHere(core, bursts.from == Space::kGm ? bursts.to : bursts.from)) return;
+  const auto side = [&](Space space, const void* pointer, uint64_t pitch) {
+    auto address = reinterpret_cast<uint64_t>(pointer);
+    if (space != Space::kGm) address = static_cast<uint32_t>(address);
+    if (space != Space::kGm && address % kBlockBytes != 0) {
+      core.Error(Kind::kMisaligned, "has {} address {}, which must be a multiple of 32", Name(space), address);
+    }
+    return Operand::In(space, Type::kUint8, Region::Of(address, bursts.bytes, {bursts.count, pitch}));
+  };
+  Pieces pieces(core);
+  if (bursts.to != bursts.from && bursts.to != Space::kGm && bursts.from != Space::kGm)
+    lower::AimAtPeer(pieces, bursts.sub_block);
+  pieces.IssueJoined(
+      {Op::kCopy, pipe, side(bursts.to, dst, bursts.dst_pitch), side(bursts.from, src, bursts.src_pitch)});
+}
+
+// The configuration holds a count, a length and a gap, 16 bits apart; the last two are in blocks.
+void FillL1(Call call, const void* dst, uint64_t repeat_config, Type type, uint64_t bits) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kCube)) return;
+  const auto field = [&](int i) { return static_cast<uint32_t>(repeat_config >> 16 * i & 0x7fff); };
+  const Region region =
+      Region::Of(static_cast<uint32_t>(reinterpret_cast<uint64_t>(dst)), uint64_t{field(1)} * kBlockBytes,
+                 {field(0), uint64_t{field(1) + field(2)} * kBlockBytes});
+  Pieces(core).Fill(Pipe::kMte2, Operand::In(Space::kL1, type, region), bits);
 }
 
 }  // namespace belay

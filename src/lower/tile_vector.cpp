@@ -1,187 +1,264 @@
-// PTO's instructions on the vector unit.
-#include "lower/tiles.h"
-#include "lower/type_rules.h"
+// PTO's elementwise instructions.
+#include "lower/tile_request.h"
 
-namespace belay {
-
-using lower::CheckTile;
-using lower::Core;
-using lower::Kind;
-using lower::Latch;
-using lower::Pieces;
-using lower::Window;
-
+namespace belay::lower {
 namespace {
 
-bool UsesScratch(const Core& core) { return core.soc().arch == Arch::k2201; }
+using Style = TileRule::Style;
 
-Operand Checked(Core& core, const TileView& tile, uint32_t rows, uint32_t columns) {
-  CheckTile(core, tile, rows, columns);
-  return Window(tile, rows, columns);
+// Takes the rule's second step, if it has one.
+void MapThen(TileRequest& request, Instruction& step) {
+  request.Map(step);
+  if (request.rule.then != Op::kCopy) request.Map(request.rule.then, step.dst, step.dst);
 }
 
-// Working in place is fine, and so is moving data down; anything else reads what the instruction has overwritten.
-void CheckOverlap(Core& core, const Instruction& instruction) {
-  const Operand& dst = instruction.dst;
-  for (const Operand& src : instruction.reads()) {
-    const bool in_place = dst.address == src.address && dst.bytes <= src.bytes && dst.stride[0] <= src.stride[0];
-    if (!in_place && !src.splat && dst.address >= src.address) lower::ForbidOverlap(core, dst, src);
+void CheckSameType(TileRequest& request, Type type, const Operand& src) {
+  if (src.type != type)
+    request.core.Fail(Kind::kOperand, "mixes {} and {}; TCVT one of the tiles", Name(type), Name(src.type));
+}
+
+void MapPair(TileRequest& request, const Operand& dst, const Operand& left, const Operand& right) {
+  CheckSameType(request, dst.type, left);
+  CheckSameType(request, dst.type, right);
+  Instruction step(request.rule.op, request.pipe(), dst, left, right);
+  MapThen(request, step);
+}
+
+// TAXPY widens its source, and the instructions that end in CONV narrow their result.
+void MapMixedTypes(TileRequest& request, Instruction& step) {
+  const Operand dst = step.dst;
+  const Type source = step.src[0].type;
+  const bool narrows = request.rule.then == Op::kRelu && SizeOf(dst.type) * 2 == SizeOf(source);
+  if (!narrows && !(step.op == Op::kMulAdd && source == Type::kHalf && dst.type == Type::kFloat)) {
+    for (const Operand& src : step.reads()) CheckSameType(request, dst.type, src);
   }
+  const Type wide = narrows ? source : dst.type;
+  request.Start(wide);
+  for (Operand& src : step.reads()) src = request.As(wide, src);
+  if (!narrows) return request.Map(step);
+  step.dst = request.Temporary(wide, dst.count[0], dst.elements());
+  MapThen(request, step);
+  if (dst.type == Type::kHalf) request.Map(Op::kMin, step.dst, step.dst, Operand::Immediate(wide, BitsOf(65504.0F)));
+  request.Convert(dst, step.dst);
 }
 
-void IssueElementwise(Pieces& pieces, const Instruction& instruction) {
-  if (pieces.core().checked()) CheckOverlap(pieces.core(), instruction);
-  pieces.IssueJoined(instruction);
+constexpr bool SaturatesByDefault(Type to, Type from) {
+  if (from == Type::kHalf) return to != Type::kUint8 && to != Type::kInt8 && to != Type::kInt16;
+  if (from == Type::kFloat || from == Type::kInt32) return to != Type::kInt16;
+  return from != Type::kInt64 || to != Type::kInt32;
 }
 
-// One element for each row, from a column of either layout.
-Operand Column(Core& core, const TileView& tile, uint32_t rows) {
-  const TileFormat& format = *tile.format;
-  CheckTile(core, tile, rows, 1);
-  const uint64_t size = SizeOf(format.type);
-  return Operand::In(format.space, format.type,
-                     Region::Of(tile.address, size, {rows, format.row_major ? format.columns * size : size}));
+// One bit for each element, from the start of each row of the tile.
+Operand Mask(TileRequest& request, size_t i, uint32_t rows, uint32_t columns) {
+  Operand mask = request.Part(i, rows, CeilDiv(columns, 8 * SizeOf(request.type(i))));
+  mask.type = Type::kUint8;
+  return Columns(mask, 0, CeilDiv(columns, 8));
 }
 
 }  // namespace
 
-void MapTile(Call call, Op op, const TileView& dst, const TileSource* sources, uint32_t count) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  lower::CheckArithmetic(core, op, dst.format->type);
-  Instruction instruction(op, Pipe::kV, Checked(core, dst, dst.rows, dst.columns));
-  for (const auto& [tile, bits] : std::span(sources, count)) {
-    instruction.Read(tile.format != nullptr ? Checked(core, tile, dst.rows, dst.columns)
-                                            : Operand::Immediate(dst.format->type, bits));
+void MapTiles(TileRequest& request) {
+  const TileRule& rule = request.rule;
+  const Type type = request.type(0);
+  const Type scalar = request.IsTile(1) ? request.type(1) : type;
+  const size_t arity = rule.op == Op::kMulAdd ? 3 : rule.op < Op::kAdd || rule.op == Op::kFill ? 1 : 2;
+  Instruction step(rule.op, Pipe::kV, request.Valid(0));
+  bool uniform = true;
+  for (size_t i = 0; i < arity; ++i) {
+    step.Read(request.Like(rule.sources[i], scalar));
+    uniform &= step.src[i].type == type;
   }
-  Pieces pieces(core);
-  IssueElementwise(pieces, instruction);
+  if (!uniform) return MapMixedTypes(request, step);
+  request.Start(type);
+  step.pipe = request.pipe();
+  // An integer less itself is zero whatever it was, and kernels clear tiles that way.
+  if (rule.op == Op::kSub && !IsFloat(type) && request.IsTile(2) &&
+      request.tile(1).address == request.tile(2).address && step.src[0].SameShape(step.src[1])) {
+    return request.Fill(step.dst, 0);
+  }
+  MapThen(request, step);
+  if (request.size() > 3 && (rule.op != Op::kPow || IsFloat(type))) request.Spoil(3, step.dst.bytes);
 }
 
-void MapPartialTiles(Call call, Op op, const TileView& dst, const TileView& left, const TileView& right) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector) || dst.rows == 0 || dst.columns == 0) return;
-  lower::CheckArithmetic(core, op, dst.format->type);
-  const auto covers = [&](const TileView& tile) { return tile.rows >= dst.rows && tile.columns >= dst.columns; };
-  if (!covers(left) && !covers(right)) core.Fail(Kind::kOperand, "needs one source with the destination's valid shape");
-  const TileView& whole = covers(left) ? left : right;
-  const TileView& part = covers(left) ? right : left;
-  const uint32_t rows = part.columns == 0 ? 0 : std::min(part.rows, dst.rows);
-  const uint32_t columns = std::min(part.columns, dst.columns);
-  CheckTile(core, dst, dst.rows, dst.columns);
-  CheckTile(core, whole, dst.rows, dst.columns);
-  CheckTile(core, part, rows, columns);
-  Pieces pieces(core);
-  const auto copy = [&](uint32_t top, uint32_t bottom, uint32_t from) {
-    if (top == bottom || from == dst.columns) return;
-    pieces.Issue({Op::kCopy, Pipe::kV, Window(dst, bottom - top, dst.columns - from, top, from),
-                  Window(whole, bottom - top, dst.columns - from, top, from)});
+// Where only one source is valid, it is copied.
+void MapPartialTiles(TileRequest& request) {
+  const TileView& dst = request.dst();
+  if (dst.rows == 0 || dst.columns == 0) return;
+  request.Start(request.type(0));
+  const auto extent = [&](const TileView& tile) {
+    return tile.rows == 0 || tile.columns == 0
+               ? std::pair(0U, 0U)
+               : std::pair(std::min(tile.rows, dst.rows), std::min(tile.columns, dst.columns));
   };
-  pieces.Issue({op, Pipe::kV, Window(dst, rows, columns), Window(left, rows, columns), Window(right, rows, columns)});
-  copy(0, rows, columns);
-  copy(rows, dst.rows, 0);
-}
-
-void ConvertTile(Call call, const TileView& dst, const TileView& src, Rounding rounding, bool saturate) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  lower::CheckConversion(core, dst.format->type, src.format->type, rounding);
-  Instruction convert(Op::kConvert, Pipe::kV, Checked(core, dst, dst.rows, dst.columns),
-                      Checked(core, src, dst.rows, dst.columns));
-  convert.rounding = rounding;
-  convert.saturate = saturate;
-  Pieces pieces(core);
-  IssueElementwise(pieces, convert);
-}
-
-void TransposeTile(Call call, const TileView& dst, const TileView& src, const TileView& scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  const Instruction transpose(Op::kTranspose, Pipe::kV, Checked(core, dst, src.columns, src.rows),
-                              Checked(core, src, src.rows, src.columns));
-  lower::ForbidOverlap(core, transpose.dst, transpose.src[0]);
-  Pieces pieces(core);
-  pieces.Issue(Instruction(transpose));
-  const uint32_t size = SizeOf(src.format->type);
-  const uint32_t height = size == 1 ? 2 * kFractalRows : kFractalRows;
-  if (UsesScratch(core) && dst.format->columns % height == 0) {
-    const Operand spoilt = lower::Scratch(core, scratch, uint64_t{src.columns} * RoundUp(src.rows, height) * size);
-    lower::ForbidOverlap(core, spoilt, transpose.src[0]);
-    if (spoilt.address != dst.address) pieces.Poison(Pipe::kV, spoilt);
+  const std::array extents = {extent(request.tile(1)), extent(request.tile(2))};
+  const uint32_t rows = std::min(extents[0].first, extents[1].first);
+  const uint32_t columns = std::min(extents[0].second, extents[1].second);
+  if (extents[0] != extent(dst) && extents[1] != extent(dst)) {
+    const Op op = request.rule.op;
+    if (Is2201(request.core) || (op != Op::kMax && op != Op::kMin)) {
+      request.core.Fail(Kind::kOperand, "needs one source with the destination's valid shape");
+    }
+    request.Fill(request.Valid(0), PadBits(request.type(0), op == Op::kMax ? pto::PadValue::Min : pto::PadValue::Max));
+  }
+  MapPair(request, request.Part(0, rows, columns), request.Part(1, rows, columns), request.Part(2, rows, columns));
+  for (size_t i = 1; i <= 2; ++i) {
+    const auto [height, width] = extents[i - 1];
+    const auto copy = [&](uint32_t top, uint32_t bottom, uint32_t left, uint32_t right) {
+      if (top == bottom || left == right) return;
+      request.Map(Op::kCopy, request.Part(0, bottom - top, right - left, top, left),
+                  request.Part(i, bottom - top, right - left, top, left));
+    };
+    copy(0, rows, columns, width);
+    copy(rows, height, 0, width);
   }
 }
 
-void IotaTile(Call call, const TileView& dst, uint64_t first_bits, bool descending, const TileView* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  const Type type = dst.format->type;
-  // Without scratch the scalar unit writes the values.
-  const Pipe pipe = scratch != nullptr ? Pipe::kV : Pipe::kS;
-  Pieces pieces(core);
-  pieces.Issue({Op::kIota, pipe, Checked(core, dst, 1, dst.columns), Operand::Immediate(type, first_bits),
-                Operand::Immediate(type, descending ? UINT64_MAX : 1)});
-  if (scratch != nullptr && UsesScratch(core)) pieces.Poison(pipe, lower::Scratch(core, *scratch, kRepeatBytes));
-}
-
-void ReduceTileRows(Call call, Op op, const TileView& dst, const TileView& src, const TileView& scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector) || src.rows == 0 || src.columns == 0) return;
-  const Type type = src.format->type;
-  lower::CheckArithmetic(core, op, type);
-  const Operand rows = Checked(core, src, src.rows, src.columns);
-  const Operand results = Column(core, dst, src.rows);
-  if (!UsesScratch(core) || rows.bytes <= kRepeatBytes) return core.Issue({op, Pipe::kV, results, rows});
-  // Longer rows take several steps through the scratch tile, with barriers between them.
-  const Operand partial = Latch(type, Region::Of(0, SizeOf(type), {src.rows, SizeOf(type)}));
-  Pieces first_step(core);
-  first_step.Issue({op, Pipe::kV, partial, rows});
-  first_step.Poison(Pipe::kV, lower::Scratch(core, scratch, kRepeatBytes));
-  core.pipes().Barrier(Pipe::kV);
-  Pieces(core).IssueJoined({Op::kCopy, Pipe::kV, results, partial});
-}
-
-void ExpandTileRows(Call call, Op op, const TileView& dst, const TileView& left, const TileView& right,
-                    const TileView* scratch) {
+// One source has a value, or a 32-byte block, for each row.
+void ExpandRows(TileRequest& request) {
   constexpr uint32_t kReservedUb = 184 * 1024;
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector) || dst.rows == 0 || dst.columns == 0) return;
-  const Type type = dst.format->type;
-  if (op != Op::kFill) lower::CheckArithmetic(core, op, type);
-  const bool left_is_whole =
-      op != Op::kFill && left.rows == dst.rows && left.columns == dst.columns && left.format->row_major;
-  const TileView& narrow = left_is_whole ? right : left;
-  const bool one_value = op == Op::kFill || !narrow.format->row_major || narrow.columns == 1;
-  Operand expanded = Column(core, narrow, dst.rows);
-  expanded.splat = one_value;
-  Operand to = Checked(core, dst, dst.rows, dst.columns);
-  if (op == Op::kFill) return core.Issue({op, Pipe::kV, to, expanded});
-
-  Operand whole = Checked(core, left_is_whole ? left : right, dst.rows, dst.columns);
-  Pieces pieces(core);
-  const auto issue = [&] {
-    IssueElementwise(pieces, {op, Pipe::kV, to, left_is_whole ? whole : expanded, left_is_whole ? expanded : whole});
-  };
-  if (one_value) {
-    issue();
-    const uint64_t bytes = std::min<uint64_t>(RoundUp(dst.rows, 8) * kBlockBytes, 8 * 1024);
-    if (!UsesScratch(core)) return;
-    return pieces.Poison(Pipe::kV, scratch != nullptr ? lower::Scratch(core, *scratch, bytes)
-                                                      : Operand::In(Space::kUb, type, Region::Of(kReservedUb, bytes)));
+  const TileView& dst = request.dst();
+  const Type type = request.type(0);
+  if (dst.rows == 0 || dst.columns == 0) return;
+  if (request.rule.op == Op::kFill) {
+    request.Start(type);
+    // A single row of values stands for a column when each fills one block.
+    const bool turned = request.tile(1).format->rows == 1 && dst.rows > 1;
+    const Operand values = turned ? Reshaped(request.Part(1, 1, dst.rows), dst.rows, 1) : request.Column(1, dst.rows);
+    request.Map(Op::kFill, request.Valid(0), Splat(values));
+    return;
   }
-  // A block for each row repeats along the row: whole blocks first, then the rest.
+  const TileView& left = request.tile(1);
+  const bool left_is_whole = left.rows == dst.rows && left.columns == dst.columns && left.format->row_major;
+  const size_t narrow = left_is_whole ? 2 : 1;
+  const bool one_value = !request.tile(narrow).format->row_major || request.tile(narrow).columns == 1;
+  request.Start(type, one_value ? Style::kStaged : request.rule.style);
+  Operand to = request.Valid(0);
+  Operand whole = request.Like(3 - narrow, type);
+  Operand expanded = request.Column(narrow, dst.rows, one_value);
+  const auto map = [&] { MapPair(request, to, left_is_whole ? whole : expanded, left_is_whole ? expanded : whole); };
+  if (one_value) {
+    map();
+    const uint64_t bytes = std::min<uint64_t>(RoundUp(dst.rows, 8) * kBlockBytes, 8 * 1024);
+    if (request.IsTile(3) || !Is2201(request.core)) return request.Spoil(3, bytes);
+    return request.pieces().Poison(Pipe::kV, Operand::In(Space::kUb, type, Region::Of(kReservedUb, bytes)));
+  }
+  // The block repeats along the row: whole blocks first, then the rest.
   const uint64_t row_bytes = to.bytes;
-  const auto blocks = static_cast<uint32_t>(row_bytes / kBlockBytes);
   for (Operand* operand : {&to, &whole, &expanded}) {
     operand->bytes = kBlockBytes;
-    operand->count[1] = blocks;
+    operand->count[1] = row_bytes / kBlockBytes;
     operand->stride[1] = operand == &expanded ? 0 : kBlockBytes;
   }
-  issue();
+  map();
   for (Operand* operand : {&to, &whole, &expanded}) {
     operand->address += operand->stride[1] * std::exchange(operand->count[1], 1);
     operand->bytes = row_bytes % kBlockBytes;
   }
-  issue();
+  map();
 }
 
-}  // namespace belay
+// One source is a single row.
+void ExpandColumns(TileRequest& request) {
+  const TileView& dst = request.dst();
+  request.Start(request.type(0));
+  const auto repeated = [&](size_t i) { return Rows(request.Part(i, 1, dst.columns), 0, dst.rows, 0); };
+  if (request.rule.op == Op::kCopy) return request.Issue({Op::kCopy, Pipe::kV, request.Valid(0), repeated(1)});
+  const bool left_is_whole = request.tile(1).rows >= dst.rows;
+  MapPair(request, request.Valid(0), left_is_whole ? request.Like(1, {}) : repeated(1),
+          left_is_whole ? repeated(2) : request.Like(2, {}));
+}
+
+// The operands are the tiles, the rounding, and then a saturation mode and a scratch tile, if given.
+void ConvertTile(TileRequest& request) {
+  constexpr std::array kRoundings = {Rounding::kNone, Rounding::kEven,     Rounding::kAway, Rounding::kFloor,
+                                     Rounding::kCeil, Rounding::kTruncate, Rounding::kOdd};
+  const Type to = request.type(0);
+  const Type from = request.type(1);
+  if (request.bits(2) >= kRoundings.size()) request.core.Fail(Kind::kOperand, "has no RoundMode {}", request.bits(2));
+  const auto values = [&](size_t i) {
+    const Operand all = request.Like(i, {});
+    return Columns(all, 0, CeilDiv(all.elements(), ValuesPerElement(all.type)));
+  };
+  Instruction step(Op::kConvert, Pipe::kV, values(0), values(1));
+  step.rounding = kRoundings[request.bits(2)];
+  step.saturate = request.size() > 3 && !request.IsTile(3) ? request.bits(3) == 0 : SaturatesByDefault(to, from);
+  CheckConversion(request.core, to, from, step.rounding);
+  request.Map(step);
+  if (!step.saturate && IsFloat(from) && (to == Type::kInt8 || to == Type::kInt16) && request.size() > 3) {
+    request.Spoil(request.size() - 1, std::min<uint64_t>(kRepeatBytes, step.dst.elements() * sizeof(int32_t)));
+  }
+}
+
+// The second source is a tile, a scalar or, for TCMPS, the first element of a tile.
+void CompareTiles(TileRequest& request) {
+  constexpr std::array kOps = {Op::kEqual, Op::kEqual, Op::kLess, Op::kLessEqual, Op::kGreater, Op::kGreaterEqual};
+  const TileView& src = request.tile(1);
+  const Type type = request.type(1);
+  if (request.bits(3) >= kOps.size()) request.core.Fail(Kind::kOperand, "has no CmpMode {}", request.bits(3));
+  const bool negates = static_cast<pto::CmpMode>(request.bits(3)) == pto::CmpMode::NE;
+  Op op = kOps[request.bits(3)];
+  request.Start(type, negates ? Style::kStaged : Style::kDirect);
+  if (Is2201(request.core) && type == Type::kInt32 && op != Op::kEqual) {
+    request.core.Error(Kind::kOperand, "tests int32_t only for equality on {}; TCVT the tiles to float",
+                       request.core.soc().name);
+    op = Op::kEqual;
+  }
+  Operand right = Operand::Immediate(type, request.bits(2));
+  if (request.IsTile(2) && request.rule.then == Op::kFill) {
+    if (Is2201(request.core)) {
+      for (const Pipe pipe : {Pipe::kV, Pipe::kMte2}) request.core.pipes().Order(pipe, Pipe::kS);
+    }
+    right = Rows(request.Column(2, 1, true), 0, src.rows, 0);
+  } else if (request.IsTile(2)) {
+    right = request.Part(2, src.rows, src.columns);
+  }
+  CheckSameType(request, type, right);
+  const Operand mask = Mask(request, 0, src.rows, src.columns);
+  request.Issue({op, Pipe::kV, mask, request.Valid(1), right});
+  // NE is the complement of EQ, so unlike the chip's own it holds for NaN.
+  if (!negates || mask.empty()) return;
+  request.Map(Op::kNot, mask, mask);
+  const Operand last = Columns(mask, mask.bytes - 1, 1);
+  if (src.columns % 8 != 0)
+    request.Map(Op::kAnd, last, last, Operand::Immediate(Type::kUint8, (1 << src.columns % 8) - 1));
+}
+
+void SelectTiles(TileRequest& request) {
+  const TileView& dst = request.dst();
+  const Type type = request.type(0);
+  request.Start(type);
+  CheckSameType(request, type, request.Like(2, type));
+  request.Issue({Op::kSelect, Pipe::kV, request.Valid(0), request.Like(2, type), request.Like(3, type),
+                 Mask(request, 1, dst.rows, dst.columns)});
+  request.Spoil(4, SizeOf(type));
+}
+
+// Without a scratch tile, the scalar unit writes the values, and the caller owes the flags.
+void CountUp(TileRequest& request) {
+  const Type type = request.type(0);
+  const bool vectorised = request.IsTile(3);
+  request.Start(type, vectorised ? Style::kStaged : Style::kDirect);
+  const uint64_t step =
+      !IsFloat(type) ? (request.bits(2) != 0 ? UINT64_MAX : 1) : BitsOf(request.bits(2) != 0 ? -1.0F : 1.0F);
+  request.Issue({Op::kIota, vectorised ? Pipe::kV : Pipe::kS, request.Part(0, 1, request.dst().columns),
+                 Operand::Immediate(type, request.bits(1)),
+                 Operand::Immediate(IsFloat(type) ? Type::kFloat : type, step)});
+  request.Spoil(3, SizeOf(type) == 4 ? 768 : 1792);
+}
+
+// The operands are the tile, its type's 1, the diagonal, and whether the ones lie above it.
+void FillTriangle(TileRequest& request) {
+  request.Start(request.type(0));
+  const Operand all = request.Valid(0);
+  const bool upper = request.bits(3) != 0;
+  const auto columns = static_cast<int64_t>(all.elements());
+  request.Fill(all, 0);
+  for (uint32_t row = 0; row < all.count[0]; ++row) {
+    const int64_t edge =
+        std::clamp<int64_t>(int64_t{row} + static_cast<int32_t>(request.bits(2)) + (upper ? 0 : 1), 0, columns);
+    request.pieces().Fill(Pipe::kV, Columns(Rows(all, row, 1), upper ? edge : 0, upper ? columns - edge : edge),
+                          request.bits(1));
+  }
+}
+
+}  // namespace belay::lower

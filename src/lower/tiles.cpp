@@ -1,7 +1,28 @@
+// Where tiles are, and how they are laid out.
 #include "lower/tiles.h"
+
+#include <numeric>
 
 namespace belay {
 namespace lower {
+namespace {
+
+uint32_t AlignmentOf(pto::TileType location) {
+  return std::array{32, 32, 512, 512, 64, 64, 64, 32, 32, 1}[Index(location)];
+}
+
+void* PointerTo(Core& core, pto::TileType location, uint64_t address) {
+  const auto base = location == pto::TileType::Vec ? reinterpret_cast<uintptr_t>(core.memory().base(Space::kUb)) : 0;
+  return reinterpret_cast<void*>(base + std::min<uint64_t>(address, kUnassigned - 1));
+}
+
+}  // namespace
+
+TileRegisters& TileRegistersOf(Core& core) {
+  auto& registers = RegistersOf(core).tiles;
+  if (!registers) registers = std::make_unique<TileRegisters>();
+  return static_cast<TileRegisters&>(*registers);
+}
 
 void FailUnassigned(Core& core) { core.Fail(Kind::kOperand, "has a tile that TASSIGN has not placed"); }
 
@@ -11,47 +32,124 @@ void ReportOversize(Core& core, const TileView& tile, uint64_t rows, uint64_t co
              tile.format->columns);
 }
 
-Matrix MatrixOf(const TileView& tile) {
-  const TileFormat& format = *tile.format;
-  const uint64_t size = SizeOf(format.type);
-  const uint64_t box = size * format.box_rows * format.box_columns;
-  const uint64_t down = CeilDiv(format.compact ? tile.rows : format.rows, format.box_rows);
-  const uint64_t across = CeilDiv(format.compact ? tile.columns : format.columns, format.box_columns);
-  return {format.space, format.type, tile.address,
-          Dimension::Blocked(format.box_rows, format.box_row_major ? format.box_columns * size : size,
-                             format.row_major ? across * box : box),
-          Dimension::Blocked(format.box_columns, format.box_row_major ? size : format.box_rows * size,
-                             format.row_major ? box : down * box)};
+uint64_t BytesOf(const TileFormat& format) {
+  if (!format.convolution) {
+    return uint64_t{format.rows} * format.columns * SizeOf(format.type) /
+           (IsBoxed(format) ? ValuesPerElement(format.type) : 1);
+  }
+  const auto& conv = static_cast<const ConvFormat&>(format);
+  return std::accumulate(conv.shape, conv.shape + conv.dimensions, uint64_t{SizeOf(format.type)},
+                         [](uint64_t bytes, int64_t extent) { return bytes * std::max<int64_t>(extent, 1); });
 }
 
-Operand Scratch(Core& core, const TileView& tile, uint64_t bytes) {
-  CheckTile(core, tile, 0, 0);
-  return Operand::In(tile.format->space, Type::kUint8,
-                     Region::Of(tile.address, std::min(bytes, BytesOf(*tile.format))));
+Matrix Packed(const TileView& tile, uint32_t rows, uint32_t columns) {
+  const TileFormat& format = *tile.format;
+  const Space space = SpaceOf(tile);
+  // The single row of a matrix-vector product has no boxes.
+  if (format.rows == 1 && space == Space::kL0a)
+    return Matrix::RowMajor(space, format.type, tile.address, format.columns);
+  if (IsBoxed(format)) std::tie(rows, columns) = InElements(format, rows, columns);
+  const uint64_t size = SizeOf(format.type);
+  const uint64_t line = format.box_columns * size;
+  const uint64_t box = line * format.box_rows;
+  // In UB, a strip of boxes may end inside one.
+  const uint64_t strip = space == Space::kUb ? rows * line : CeilDiv(rows, format.box_rows) * box;
+  return {space, format.type, tile.address,
+          Dimension::Blocked(format.box_rows, format.box_row_major ? line : size,
+                             format.row_major ? CeilDiv(columns, format.box_columns) * box : box),
+          Dimension::Blocked(format.box_columns, format.box_row_major ? size : format.box_rows * size,
+                             format.row_major ? box : strip)};
+}
+
+Matrix MatrixOf(const TileView& tile) {
+  const TileFormat& format = *tile.format;
+  const uint32_t rows = RoundUp(tile.rows, format.box_rows);
+  if (!IsBoxed(format)) return Packed(tile, format.rows, format.columns);
+  if (format.compact == pto::CompactMode::RowPlusOne) return Packed(tile, rows + 1, format.columns);
+  if (format.compact != pto::CompactMode::Normal) return Packed(tile, format.rows, format.columns);
+  return Packed(tile, rows,
+                tile.k_aligned && format.type == Type::kFloat ? RoundUp(tile.columns, kFractalRows) : tile.columns);
+}
+
+void Spoil(Pieces& pieces, Pipe pipe, const TileView& scratch, uint64_t bytes, Range result) {
+  CheckTile(pieces.core(), scratch, 0, 0);
+  const Region spoilt = Region::Of(scratch.address, std::min(bytes, BytesOf(*scratch.format)));
+  if (!spoilt.bounds().Meets(result)) pieces.Poison(pipe, Operand::In(Space::kUb, Type::kUint8, spoilt));
 }
 
 }  // namespace lower
 
+using lower::Core;
+using lower::Kind;
+
 void* AssignTile(Call call, const TileFormat& format, uint64_t address) {
-  lower::Core& core = lower::Core::Enter(call);
+  Core& core = Core::Enter(call);
+  const Space space = lower::SpaceOf(format.location);
+  if (space == Space::kImmediate) core.Fail(Kind::kUnsupported, "of a Ctrl tile is not in belay");
   if (core.memory().NearUb(address)) address = static_cast<uint32_t>(address);
-  const uint32_t capacity = core.soc().capacity(format.space);
+  const uint32_t capacity = core.soc().capacity(space);
   const uint64_t end = Region::Of(address, lower::BytesOf(format)).end();
   if (end > capacity) {
-    core.Error(lower::Kind::kCapacity, "places a tile at {} bytes {}..{}, but {} has {} bytes of it",
-               Name(format.space), address, end - 1, core.soc().name, capacity);
+    core.Error(Kind::kCapacity, "places a tile at {} bytes {}..{}, but {} has {} bytes of it", Name(space), address,
+               end - 1, core.soc().name, capacity);
   }
-  constexpr std::array<uint32_t, kOnChipSpaces> kAlignments = {32, 32, 512, 512, 64, 64, 1};
-  if (const uint32_t alignment = kAlignments[Index(format.space)]; address % alignment != 0) {
-    core.Error(lower::Kind::kMisaligned, "places a tile at {} address {}, which must be a multiple of {}",
-               Name(format.space), address, alignment);
+  if (const uint32_t alignment = lower::AlignmentOf(format.location); address % alignment != 0) {
+    core.Error(Kind::kMisaligned, "places a tile at {} address {}, which must be a multiple of {}", Name(space),
+               address, alignment);
   }
-  const auto base = format.space == Space::kUb ? reinterpret_cast<uintptr_t>(core.memory().base(Space::kUb)) : 0;
-  return reinterpret_cast<void*>(base + std::min<uint64_t>(address, kUnassigned - 1));
+  return lower::PointerTo(core, format.location, address);
+}
+
+void* AllocateTile(Call call, const TileFormat& format) {
+  constexpr uint32_t kLibraryScratch = 8 << 10;
+  constexpr uint32_t kAlignment = 1024;
+  Core& core = Core::Enter(call);
+  const Space space = lower::SpaceOf(format.location);
+  if (space == Space::kImmediate) core.Fail(Kind::kUnsupported, "of type Ctrl is not in belay");
+  const uint32_t capacity =
+      core.soc().capacity(space) - (space == Space::kUb && lower::Is2201(core) ? kLibraryScratch : 0);
+  const uint64_t bytes =
+      RoundUp(lower::BytesOf(format), space == Space::kL0c ? kAlignment : lower::AlignmentOf(format.location));
+  if (bytes > capacity)
+    core.Fail(Kind::kCapacity, "needs {} bytes of {}, which has {} for tiles", bytes, Name(space), capacity);
+  auto& taken = lower::TileRegistersOf(core).allocated[Index(format.location)];
+  uint64_t address = 0;
+  auto next = taken.begin();
+  while (next != taken.end() && next->begin < address + bytes) address = (next++)->end;
+  if (address + bytes > capacity) {
+    core.Fail(Kind::kUnsupported, "must share {} with tiles still in scope, which is not in belay; narrow their scopes",
+              Name(space));
+  }
+  taken.insert(next, {address, address + bytes});
+  return lower::PointerTo(core, format.location, address);
+}
+
+void ReleaseTile(Call call, pto::TileType location, uint32_t address) {
+  std::erase_if(lower::TileRegistersOf(Core::Enter(call)).allocated[Index(location)],
+                [&](const Range& range) { return range.begin == address; });
+}
+
+// The counter must exist; belay keeps the count itself.
+void MeetAtCounter(Call call, Parties parties, void* counter, int32_t cores) {
+  Core& core = Core::Enter(call);
+  const machine::Grid& grid = core.launch().plan.grid;
+  const auto members = (parties != Parties::kCubes ? grid.Members(CoreKind::kVector) : 0) |
+                       (parties != Parties::kVectors ? grid.Members(CoreKind::kCube) : 0);
+  if ((members >> core.id() % grid.width() & 1) == 0) return;
+  const int64_t in_block = std::popcount(static_cast<uint32_t>(members));
+  if (cores < 0 || cores > grid.blocks * in_block)
+    core.Fail(Kind::kDeadlock, "waits for {} cores of {}", cores, grid.blocks * in_block);
+  if (cores % in_block != 0) core.Fail(Kind::kUnsupported, "of some cores of a block is not in belay");
+  const machine::CoreSet everyone = {0, cores == 0 ? grid.blocks : static_cast<uint32_t>(cores / in_block),
+                                     static_cast<uint8_t>(members)};
+  core.pipes().Barrier(Pipe::kAll);
+  core.AccessGm(reinterpret_cast<uint64_t>(counter), sizeof(int32_t), lower::Use::kRead);
+  core.pipes().Signal(Pipe::kS, {everyone, everyone, machine::CrossCore::kSoftwareChannel});
+  core.pipes().Receive(Pipe::kS, machine::CrossCore::kSoftwareChannel);
 }
 
 uint8_t NextTileEventId(Call call, Pipe from, Pipe to) {
-  return lower::RegistersOf(lower::Core::Enter(call)).tile_events_made[Index(from)][Index(to)]++ % kFlagIds;
+  return lower::TileRegistersOf(Core::Enter(call)).events_made[Index(from)][Index(to)]++ % kFlagIds;
 }
 
 }  // namespace belay

@@ -2,9 +2,30 @@
 #pragma once
 
 #include "belay/isa/tile.h"
-#include "lower/matrix.h"
+#include "lower/write_out.h"
 
 namespace belay::lower {
+
+struct TileRegisters : Core::Registers {
+  uint8_t events_made[kPipes][kPipes] = {};
+  std::array<std::vector<Range>, Index(pto::TileType::Ctrl)> allocated;  // in automatic mode, by address
+};
+
+TileRegisters& TileRegistersOf(Core& core);
+
+inline bool Is2201(const Core& core) { return core.soc().arch == Arch::k2201; }
+
+constexpr Space SpaceOf(pto::TileType location) {
+  constexpr std::array kSpaces = {Space::kUb,        Space::kL1,       Space::kL0a,     Space::kL0b,
+                                  Space::kL0c,       Space::kBias,     Space::kFixpipe, Space::kImmediate,
+                                  Space::kImmediate, Space::kImmediate};
+  return kSpaces[Index(location)];
+}
+inline Space SpaceOf(const TileView& tile) { return SpaceOf(tile.format->location); }
+
+inline bool RunsHere(Core& core, Space space) {
+  return core.Runs(space == Space::kUb ? CoreKind::kVector : CoreKind::kCube);
+}
 
 [[noreturn]] void FailUnassigned(Core& core);
 void ReportOversize(Core& core, const TileView& tile, uint64_t rows, uint64_t columns);
@@ -20,14 +41,25 @@ inline void CheckTile(Core& core, const TileView& tile, uint64_t rows, uint64_t 
 }
 
 inline bool IsBoxed(const TileFormat& format) { return format.box_rows * format.box_columns > 1; }
-
-inline uint64_t BytesOf(const TileFormat& format) {
-  return uint64_t{format.rows} * format.columns * SizeOf(format.type);
+// Whether neighbours in memory are neighbours in a row.
+inline bool RunsAlongRows(const TileFormat& format) {
+  return IsBoxed(format) ? format.box_row_major : format.row_major;
 }
 
-Matrix MatrixOf(const TileView& tile);
+uint64_t BytesOf(const TileFormat& format);
 
-// A window of an unboxed tile, as one run for each row or, in a column-major tile, each column.
+// Where two values share a byte, the matrix counts bytes.
+Matrix MatrixOf(const TileView& tile);
+// The same as if the tile were no larger than this.
+Matrix Packed(const TileView& tile, uint32_t rows, uint32_t columns);
+
+// Rows and columns as the tile's matrix counts them.
+inline std::pair<uint32_t, uint32_t> InElements(const TileFormat& format, uint32_t rows, uint32_t columns) {
+  const uint32_t values = ValuesPerElement(format.type);
+  return RunsAlongRows(format) ? std::pair(rows, CeilDiv(columns, values)) : std::pair(CeilDiv(rows, values), columns);
+}
+
+// A window of an unboxed tile in UB, as one run for each row or, in a column-major tile, each column.
 inline Operand Window(const TileView& tile, uint32_t rows, uint32_t columns, uint32_t top = 0, uint32_t left = 0) {
   const TileFormat& format = *tile.format;
   const uint64_t size = SizeOf(format.type);
@@ -36,11 +68,31 @@ inline Operand Window(const TileView& tile, uint32_t rows, uint32_t columns, uin
     std::swap(top, left);
   }
   const uint64_t pitch = (format.row_major ? format.columns : format.rows) * size;
-  return Operand::In(format.space, format.type,
+  return Operand::In(Space::kUb, format.type,
                      Region::Of(tile.address + top * pitch + left * size, columns * size, {rows, pitch}));
 }
 
-// The start of a tile that an instruction uses as scratch.
-Operand Scratch(Core& core, const TileView& tile, uint64_t bytes);
+// Spoils the start of a scratch tile, unless the result lies there too.
+void Spoil(Pieces& pieces, Pipe pipe, const TileView& scratch, uint64_t bytes, Range result);
+
+void CheckGlobal(Core& core, const GlobalView& global);
+inline uint64_t StrideBytes(const GlobalView& global, int dimension) {
+  return static_cast<uint64_t>(global.stride[dimension]) * SizeOf(global.type) / ValuesPerElement(global.type);
+}
+// The first matrix of the tensor.
+Matrix MatrixOf(Core& core, const GlobalView& global);
+
+// Moves sums out of L0C.
+void Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
+           uint32_t columns);
+// Further pieces write to the block's cube core, or to this vector core of it.
+void AimAtPeer(Pieces& pieces, uint32_t sub_block);
+
+// Loads, stores and transpositions between the layouts of feature maps and filters.
+void LoadConvTile(Core& core, const TileView& dst, const GlobalView& src);
+void StoreFeatureMap(Core& core, const GlobalView& dst, const TileView& sums, const TileDrain& drain);
+void TransposeConvTile(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& src);
+// A filter in FRACTAL_Z as the matrix that it is to the cube.
+TileFormat FilterFormat(Core& core, const TileView& filter);
 
 }  // namespace belay::lower

@@ -14,9 +14,8 @@ class Core;
 // An operand's place, which the machine works out anyway.
 struct Placement {
   Range bounds;
-  const std::byte* host;  // sources only
-  uint32_t allocation;    // GM only
-  bool maybe_fresh;       // GM only: may hold bytes that nothing has written
+  uint32_t allocation;  // GM only
+  bool maybe_fresh;     // GM only: may hold bytes that nothing has written
 };
 
 struct Placements {

@@ -56,10 +56,7 @@ aclError ReportRefusal(const char* call, const Refusal& refusal) {
   return NoteError(refusal.code, std::move(message));
 }
 
-}  // namespace belay::runtime
-
-using namespace belay;
-using namespace belay::runtime;
+extern "C" {
 
 // The file configures the vendor's logging, dumps and profiling, none of which changes a result.
 aclError aclInit(const char* config_path) {
@@ -178,3 +175,6 @@ rtError_t rtGetAiCoreCount(uint32_t* count) {
 }
 
 rtError_t rtDeviceSynchronize() { return aclrtSynchronizeDevice(); }
+
+}  // extern "C"
+}  // namespace belay::runtime

@@ -146,10 +146,7 @@ aclError ServeAllocation(const char* call, void** result, size_t bytes, Allocate
 
 }  // namespace
 
-}  // namespace belay::runtime
-
-using namespace belay;
-using namespace belay::runtime;
+extern "C" {
 
 // The policy picks a page size.
 aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy /*policy*/) {
@@ -237,3 +234,6 @@ aclError aclrtCmoAsync(void* src, size_t size, aclrtCmoType /*type*/, aclrtStrea
     Touch(unused, call, Region::Of(reinterpret_cast<uint64_t>(src), size), Use::kRead, Side::kDevice);
   });
 }
+
+}  // extern "C"
+}  // namespace belay::runtime

@@ -63,10 +63,7 @@ StreamId StreamOf(aclrtStream handle) {
   return *stream;
 }
 
-}  // namespace belay::runtime
-
-using namespace belay;
-using namespace belay::runtime;
+extern "C" {
 
 aclError aclrtCreateStream(aclrtStream* stream) {
   return Serve(__func__, [&] { Output(stream) = Streams::Instance().Create(); });
@@ -158,3 +155,6 @@ aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
 }
 
 rtError_t rtStreamSynchronize(rtStream_t stream) { return aclrtSynchronizeStream(stream); }
+
+}  // extern "C"
+}  // namespace belay::runtime

@@ -1,7 +1,7 @@
 // PTO's constants, pad values and small helpers.
 #pragma once
 
-#include "belay/pto/enums.h"
+#include "belay/pto/type.h"
 
 #if BELAY_ARCH == 3510
 #define PTO_NPU_ARCH_A5
@@ -59,28 +59,5 @@ constexpr uint32_t CeilAlignment(uint32_t value, uint32_t unit) {
 namespace belay::tiles {
 
 constexpr bool kIs950 = BELAY_ARCH == 3510;
-
-// The largest and the lowest value are infinities where the type has them.
-constexpr uint64_t PadBits(Type type, pto::PadValue pad) {
-  const uint64_t ones = UINT64_MAX >> (64 - 8 * SizeOf(type));
-  if (pto::isCustomPadValue(pad)) return pto::getCustomPadBits(pad) & ones;
-  if (pad <= pto::PadValue::Zero || SizeOf(type) == 8) return 0;
-  const bool largest = pad == pto::PadValue::Max;
-  const uint64_t sign = largest ? 0 : ones / 2 + 1;
-  switch (type) {
-    case Type::kHalf:
-      return sign | 0x7c00;
-    case Type::kBfloat16:
-      return sign | 0x7f80;
-    case Type::kFloat:
-      return sign | 0x7f800000;
-    case Type::kInt8:
-    case Type::kInt16:
-    case Type::kInt32:
-      return largest ? ones / 2 : sign;
-    default:
-      return largest && HasArithmetic(type) ? ones : 0;
-  }
-}
 
 }  // namespace belay::tiles

@@ -2,34 +2,10 @@
 #pragma once
 
 #include "belay/cce/builtins.h"
+#include "belay/cce/narrow_types.h"
 #include "belay/pto/tile.h"
 
 namespace pto {
-
-// Grouped by pipe, in the order of belay::Pipe.
-// clang-format off
-enum class Op : uint16_t {
-  SCALAR, TRESHAPE, TCI, SETFMATRIX, SET_IMG2COL_RPT, SET_IMG2COL_PADDING,
-
-  VECTOR, MGATHER_VEC, MSCATTER, TABS, TADD, TADDDEQRELU, TADDRELUCONV, TADDS, TAND, TANDS, TAXPY, TCMP, TCMPS,
-  TCOLARGMAX, TCOLARGMIN, TCOLEXPAND, TCOLEXPANDADD, TCOLEXPANDDIV, TCOLEXPANDEXPDIF, TCOLEXPANDMAX, TCOLEXPANDMIN,
-  TCOLEXPANDMUL, TCOLEXPANDSUB, TCOLMAX, TCOLMIN, TCOLPROD, TCOLSUM, TCONCAT, TCVT, TDEINTERLEAVE, TDEQUANT, TDIV,
-  TDIVS, TEXP, TEXPANDS, TFILLPAD_VEC, TFMOD, TFMODS, TFUSEDMULADD, TFUSEDMULADDRELU, TGATHER, TGATHERB, THISTOGRAM,
-  TINTERLEAVE, TLOG, TLRELU, TMAX, TMAXS, TMIN, TMINS, TMOV_V2V, TMRGSORT, TMUL, TMULADDDST, TMULS, TNEG, TNOT, TOR,
-  TORS, TPAIRREDUCESUM, TPARTADD, TPARTARGMAX, TPARTARGMIN, TPARTMAX, TPARTMIN, TPARTMUL, TPOW, TPOWS, TPRELU, TQUANT,
-  TRANDOM, TRECIP, TRELU, TREM, TREMS, TROWARGMAX, TROWARGMIN, TROWEXPAND, TROWEXPANDADD, TROWEXPANDDIV,
-  TROWEXPANDEXPDIF, TROWEXPANDMAX, TROWEXPANDMIN, TROWEXPANDMUL, TROWEXPANDSUB, TROWMAX, TROWMIN, TROWPROD, TROWSUM,
-  TRSQRT, TSCATTER, TSEL, TSELS, TSHL, TSHLS, TSHR, TSHRS, TSORT32, TSQRT, TSUB, TSUBRELU, TSUBRELUCONV, TSUBS, TTRANS,
-  TTRI, TXOR, TXORS,
-
-  TMATMUL, TGEMV,
-  TMOV_M2L, TMOV_M2R, TMOV_M2B, TEXTRACT_M2LR, TIMG2COL,
-  TLOAD, TPREFETCH, TEXPANDS_MAT, TFILLPAD_MAT, MGATHER_MAT,
-  TSTORE_VEC, TSTORE_MAT,
-  TSTORE_ACC, TMOV_M2S, TMOV_A2M, TEXTRACT_A2M, TINSERT_A2M, TMOV_A2V, TMOV_V2M, TEXTRACT_V2M,
-  OP_COUNT
-};
-// clang-format on
 
 struct RecordEvent {};
 struct EventBaseTag {};
@@ -40,12 +16,6 @@ inline constexpr bool all_events_v = (std::is_base_of_v<EventBaseTag, Ts> && ...
 }  // namespace pto
 
 namespace belay::tiles {
-
-#ifdef __PTO_AUTO__
-constexpr bool kAutomatic = true;
-#else
-constexpr bool kAutomatic = false;
-#endif
 
 constexpr Pipe PipeOf(pto::Op op) {
   using pto::Op;
@@ -139,6 +109,21 @@ BELAY_API void TSYNC() {
       "on the 950, TSYNC<Op> takes only loads and stores: remove it");
   if constexpr (!belay::tiles::kAutomatic && kPipe != belay::Pipe::kS)
     belay::Barrier(belay::tiles::Named("TSYNC"), kPipe);
+}
+
+template <SyncCoreType kCores = SyncCoreType::AIVOnly>
+BELAY_API void SYNCALL() {
+  belay::MeetAll(belay::tiles::Named("SYNCALL"), static_cast<belay::Parties>(kCores));
+}
+
+template <SyncAllMode kMode, SyncCoreType kCores = SyncCoreType::AIVOnly, typename Global>
+BELAY_API void SYNCALL(Global& counter, int32_t cores = 0) {
+  if constexpr (kMode == SyncAllMode::Hard) return SYNCALL<kCores>();
+  belay::MeetAtCounter(belay::tiles::Named("SYNCALL"), static_cast<belay::Parties>(kCores), counter.data(), cores);
+}
+
+constexpr uint16_t getFFTSMsg(uint16_t mode, uint16_t id, uint16_t count = 1) {
+  return count % 16 | mode % 4 << 4 | id % 16 << 8;
 }
 
 template <pipe_t kFrom, pipe_t kTo>

@@ -81,10 +81,6 @@ struct Matrix2D : Filled<Five, Of> {
                Of::At(4, rows, columns)) {}
 };
 
-constexpr GlobalView::Order OrderOf(pto::Layout layout) {
-  return layout <= pto::Layout::NZ ? static_cast<GlobalView::Order>(layout) : GlobalView::Order::kNd;
-}
-
 }  // namespace belay::tiles
 
 namespace pto {
@@ -150,10 +146,7 @@ struct GlobalTensor {
   }
 
   void Place(DType* data) { data_ = data; }
-  belay::GlobalView View() const {
-    constexpr auto kOrder = belay::tiles::OrderOf(kLayout);
-    return {data_, shape_.shape, stride_.stride, kOrder, belay::kTypeOf<DType>};
-  }
+  belay::GlobalView View() const { return {data_, shape_.shape, stride_.stride, kLayout, belay::kTypeOf<DType>}; }
 
  private:
   DType* data_ = nullptr;

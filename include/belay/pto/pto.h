@@ -1,6 +1,14 @@
 // All of PTO.
 #pragma once
 
-#include "belay/pto/elementwise.h"
+#include "belay/pto/fifo.h"
+#include "belay/pto/intrinsics.h"
 #include "belay/pto/matmul.h"
 #include "belay/pto/move.h"
+
+// The vendor checks these only in debug builds.
+#ifdef _DEBUG
+#define PTO_ASSERT(condition, message) ((condition) ? void() : belay::FailAssertionWith(#condition, "%s", message))
+#else
+#define PTO_ASSERT(condition, message) void()
+#endif

@@ -1,6 +1,8 @@
 // PTO's tiles: typed views of on-chip memory.
 #pragma once
 
+#include <utility>
+
 #include "belay/isa/core.h"
 #include "belay/pto/global_tensor.h"
 
@@ -8,24 +10,53 @@ namespace belay::tiles {
 
 constexpr Call Named(const char* name) { return {name, Dialect::kIntrinsic}; }
 
-constexpr Space SpaceOf(pto::TileType location) {
-  constexpr Space kSpaces[] = {Space::kUb,   Space::kL1,    Space::kL0a,   Space::kL0b,   Space::kL0c,
-                               Space::kBias, Space::kLatch, Space::kLatch, Space::kLatch, Space::kImmediate};
-  return kSpaces[static_cast<int>(location)];
-}
+#ifdef __PTO_AUTO__
+constexpr bool kAutomatic = true;
+#else
+constexpr bool kAutomatic = false;
+#endif
+
+inline uint32_t AddressOf(const void* data) { return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(data)); }
 
 // Where a tile is. The low 32 bits of the pointer are its address, and a pointer into UB can be dereferenced.
-template <typename T>
+template <typename T, typename Derived, bool = kAutomatic>
 class Placed {
  public:
-  using DType = T;
-  using TileDType = T*;
+  T*& data() { return data_; }
+  T* const& data() const { return data_; }
+  void Place(void* data) { data_ = static_cast<T*>(data); }
 
-  TileDType& data() { return data_; }
-  const TileDType& data() const { return data_; }
+ private:
+  T* data_ = reinterpret_cast<T*>(uintptr_t{kUnassigned});
+};
 
- protected:
-  TileDType data_ = reinterpret_cast<T*>(uintptr_t{kUnassigned});
+// In automatic mode a tile has memory from its first use to the end of its scope.
+template <typename T, typename Derived>
+class Placed<T, Derived, true> {
+ public:
+  Placed() = default;
+  Placed(const Placed& other) { Place(other.data()); }
+  Placed& operator=(const Placed&) = delete;
+  ~Placed() {
+    if (owned_ != kUnassigned) ReleaseTile(Named("Tile"), Derived::Loc, owned_);
+  }
+
+  T*& data() const {
+    if (!std::exchange(placed_, true)) {
+      data_ = static_cast<T*>(AllocateTile(Named("Tile"), static_cast<const Derived*>(this)->Format()));
+      owned_ = AddressOf(data_);
+    }
+    return data_;
+  }
+  void Place(void* data) {
+    data_ = static_cast<T*>(data);
+    placed_ = true;
+  }
+
+ private:
+  mutable T* data_ = nullptr;
+  mutable bool placed_ = false;
+  mutable uint32_t owned_ = kUnassigned;
 };
 
 }  // namespace belay::tiles
@@ -36,7 +67,10 @@ template <TileType kLoc, typename Element, int kRows, int kCols, BLayout kOrder 
           int kValidRows = kRows, int kValidCols = kCols, SLayout kBoxOrder = SLayout::NoneBox,
           int kBoxBytes = TileConfig::fractalABSize, auto kPad = PadValue::Null,
           CompactMode kCompact = CompactMode::Null>
-struct Tile : belay::tiles::Placed<Element> {
+struct Tile : belay::tiles::Placed<Element, Tile<kLoc, Element, kRows, kCols, kOrder, kValidRows, kValidCols, kBoxOrder,
+                                                 kBoxBytes, kPad, kCompact>> {
+  using DType = Element;
+  using TileDType = Element*;
   static constexpr TileType Loc = kLoc;
   static constexpr int Rows = kRows, Cols = kCols, Numel = kRows * kCols;
   static constexpr int ValidRow = kValidRows, ValidCol = kValidCols;
@@ -70,19 +104,6 @@ struct Tile : belay::tiles::Placed<Element> {
                                            kBoxBytes == TileConfig::fractalMxSize),
                 "round the tile up to whole boxes, and give the true size as valid");
   static_assert(kBoxBytes == 32 || kBoxBytes == 512 || kBoxBytes == 1024, "a box is 32, 512 or 1024 bytes");
-
-  static constexpr belay::TileFormat kFormat = {
-      belay::tiles::SpaceOf(kLoc),
-      belay::kTypeOf<Element>,
-      isRowMajor,
-      !isInnerColMajor,
-      kCompact == CompactMode::Normal,
-      static_cast<PadValue>(kPad) != PadValue::Null,
-      kRows,
-      kCols,
-      InnerRows,
-      InnerCols,
-      belay::tiles::PadBits(belay::kTypeOf<Element>, static_cast<PadValue>(kPad))};
 
   Tile() {}  // not trivial, so that an unused tile draws no warning
   Tile(unsigned rows, unsigned columns) { SetValidShape(rows, columns); }
@@ -121,26 +142,52 @@ struct Tile : belay::tiles::Placed<Element> {
   }
 
   BELAY_API Element GetValue(uint32_t offset) {
-    return *static_cast<const Element*>(belay::LoadLocal(belay::tiles::Named("GetValue"), Scalars(), offset));
+    constexpr belay::Call kCall = belay::tiles::Named("GetValue");
+    return *static_cast<const Element*>(belay::LoadLocal(kCall, Scalars(kCall), offset));
   }
   BELAY_API void SetValue(uint32_t offset, Element value) {
-    *static_cast<Element*>(belay::StoreLocal(belay::tiles::Named("SetValue"), Scalars(), offset)) = value;
+    constexpr belay::Call kCall = belay::tiles::Named("SetValue");
+    *static_cast<Element*>(belay::StoreLocal(kCall, Scalars(kCall), offset)) = value;
   }
 
+  bool GetKAligned() const { return k_aligned_; }
+  void SetKAligned(bool aligned) { k_aligned_ = aligned; }
+  BELAY_API void SetMadTF32Mode(RoundMode mode = RoundMode::CAST_ROUND) {
+    belay::SetTileTf32(belay::tiles::Named("SetMadTF32Mode"), true, mode);
+  }
+  BELAY_API void ResetMadMode() { belay::SetTileTf32(belay::tiles::Named("ResetMadMode"), false, {}); }
+
+  static const belay::TileFormat& Format() { return kFormat; }
   belay::TileView View() const {
-    return {&kFormat, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(this->data_)), RowMaskInternal,
-            ColMaskInternal};
+    return {&kFormat, belay::tiles::AddressOf(this->data()), RowMaskInternal, ColMaskInternal, k_aligned_};
   }
 
   unsigned RowMaskInternal = kValidRows == DYNAMIC ? kRows : kValidRows;
   unsigned ColMaskInternal = kValidCols == DYNAMIC ? kCols : kValidCols;
 
  private:
-  belay::Local Scalars() const {
+  static constexpr belay::TileFormat kFormat = {kLoc,
+                                                belay::kTypeOf<Element>,
+                                                isRowMajor,
+                                                !isInnerColMajor,
+                                                static_cast<PadValue>(kPad) != PadValue::Null,
+                                                false,
+                                                kCompact,
+                                                kRows,
+                                                kCols,
+                                                InnerRows,
+                                                InnerCols,
+                                                belay::PadBits(belay::kTypeOf<Element>, static_cast<PadValue>(kPad))};
+
+  BELAY_API belay::Local Scalars(belay::Call call) const {
     static_assert(kLoc == TileType::Vec, "scalar code can address only Vec tiles");
+    if constexpr (belay::tiles::kAutomatic) belay::Barrier(call, belay::Pipe::kAll);
     const uint32_t address = View().address;
-    return {address, address, address + static_cast<uint32_t>(Numel * sizeof(Element)), kFormat.space, kFormat.type};
+    return {address, address, address + static_cast<uint32_t>(Numel * sizeof(Element)), belay::Space::kUb,
+            kFormat.type};
   }
+
+  bool k_aligned_ = false;
 };
 
 #define BELAY_PTO_TILE(Name, location, order, box_order, box_bytes)                                                  \
@@ -176,10 +223,9 @@ template <typename T, typename Address>
 BELAY_API void TASSIGN(T& object, Address address) {
   if constexpr (is_global_data_v<T>) {
     object.Place(address);
-  } else {
+  } else if constexpr (!belay::tiles::kAutomatic) {
     static_assert(std::is_integral_v<Address>, "a tile's address is an integer");
-    object.data() =
-        static_cast<typename T::DType*>(belay::AssignTile(belay::tiles::Named("TASSIGN"), T::kFormat, address));
+    object.Place(belay::AssignTile(belay::tiles::Named("TASSIGN"), object.Format(), address));
   }
 }
 

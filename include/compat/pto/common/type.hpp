@@ -1,3 +1,3 @@
 #pragma once
 
-#include "belay/pto/enums.h"
+#include "belay/pto/type.h"

@@ -1,0 +1,162 @@
+// PTO's matrix products, and the unfolding of feature maps for them.
+#include "lower/img2col.h"
+#include "lower/tiles.h"
+#include "lower/type_rules.h"
+
+namespace belay {
+
+using lower::CheckTile;
+using lower::Core;
+using lower::Kind;
+using lower::Matrix;
+using lower::Packed;
+using lower::Pieces;
+
+namespace {
+
+constexpr uint32_t kMxGroup = 32;
+
+// Applies each group's scale to an operand of `count` lines, in the latch. bfloat16 holds every product exactly.
+Matrix Scaled(Pieces& pieces, uint64_t& latch, const Matrix& lines, const Matrix& scales, uint32_t count, uint32_t k) {
+  constexpr Type kWide = Type::kBfloat16;
+  const uint32_t groups = CeilDiv(k, kMxGroup);
+  const uint32_t height = RoundUp(count, kFractalRows);
+  const Matrix factors = Matrix::RowMajor(Space::kLatch, kWide, latch, groups);
+  const Matrix wide = Matrix::Nz(Space::kLatch, kWide, latch + RoundUp(2 * uint64_t{count} * groups, kBlockBytes),
+                                 height, kFractalRows);
+  latch = wide.address + 2 * uint64_t{height} * RoundUp(k, kFractalRows);
+  Matrix exponents = scales;
+  exponents.type = Type::kFloat8E8m0;
+  lower::MoveMatrix(pieces, {Pipe::kM}, factors, exponents, count, groups);
+  const uint32_t values = ValuesPerElement(lines.type);
+  for (uint32_t column = 0; column < k; column += kFractalRows) {
+    const Operand strip = lower::Latch(kWide, Region::Of(wide.At(0, column), kBlockBytes, {count, kBlockBytes}));
+    Operand factor =
+        lower::Latch(kWide, Region::Of(factors.At(0, column / kMxGroup), 2, {count, 2 * uint64_t{groups}}));
+    factor.splat = true;
+    pieces.Issue({Op::kConvert, Pipe::kM, strip,
+                  Operand::In(lines.space, lines.type,
+                              Region::Of(lines.At(0, column / values), kFractalRows / values, {count, kBlockBytes}))});
+    pieces.Issue({Op::kMul, Pipe::kM, strip, strip, factor});
+  }
+  return wide;
+}
+
+void CheckTypes(Core& core, Type c, Type a, Type b, bool scaled) {
+  const auto family = [](Type type) {
+    return type == Type::kFloat8E5m2 ? Type::kFloat8E4m3 : type == Type::kFloat4E1m2x2 ? Type::kFloat4E2m1x2 : type;
+  };
+  constexpr lower::Types kPlain = {Type::kInt8,  Type::kHalf,       Type::kBfloat16,
+                                   Type::kFloat, Type::kFloat8E4m3, Type::kHiFloat8};
+  constexpr lower::Types kScaled = {Type::kFloat8E4m3, Type::kFloat4E2m1x2};
+  if (family(a) != family(b) || !(scaled ? kScaled : kPlain).Has(family(a)) || c != lower::SumType(a)) {
+    core.Fail(Kind::kOperand,
+              "cannot multiply {} by {} into {}; int8_t gives int32_t, and two floats of one kind give float", Name(a),
+              Name(b), Name(c));
+  }
+}
+
+const ConvFormat& ConvOf(const TileView& tile) { return static_cast<const ConvFormat&>(*tile.format); }
+
+void Apply(Core& core, ConvSetting setting, const ConvFormat& conv, pto::SetFmatrixMode mode) {
+  lower::CubeRegisters& registers = lower::RegistersOf(core).cube;
+  if (setting == ConvSetting::kFeatureMap) {
+    registers.images[Index(mode) % 2] = {{conv.height, conv.pads[2], conv.pads[3]},
+                                         {conv.width, conv.pads[0], conv.pads[1]}};
+  } else if (setting == ConvSetting::kPadding) {
+    registers.image_pad_bits = conv.pad_bits;
+  } else {
+    registers.repeats = conv.repeats;
+    registers.repeat_stride = conv.repeat_stride;
+    registers.repeats_along_columns = conv.repeat_mode != 0;
+  }
+}
+
+}  // namespace
+
+void MultiplyTiles(Call call, const TileProduct& product) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kCube)) return;
+  const auto& [c, a, b, start, a_scales, b_scales, phase, gemv] = product;
+  const uint32_t m = gemv ? 1 : a.rows;
+  const uint32_t k = gemv ? b.rows : a.columns;
+  const uint32_t n = b.columns;
+  CheckTypes(core, c.format->type, a.format->type, b.format->type, a_scales.format != nullptr);
+  CheckTile(core, a, m, k);
+  CheckTile(core, b, k, n);
+  CheckTile(core, c, m, n);
+  // The instruction knows only m, n and k, and takes each operand to be packed by them.
+  const bool k_aligned = (a.k_aligned || b.k_aligned) && a.format->type == Type::kFloat;
+  Matrix left = Packed(a, m, k_aligned ? RoundUp(k, kFractalRows) : k);
+  Matrix right = Packed(b, k, n);
+  if (a_scales.format != nullptr) {
+    const uint32_t groups = RoundUp(CeilDiv(k, kMxGroup), 2);
+    CheckTile(core, a_scales, m, CeilDiv(k, kMxGroup));
+    CheckTile(core, b_scales, CeilDiv(k, kMxGroup), n);
+    if (a_scales.address != a.address / 16 || b_scales.address != b.address / 16) {
+      core.Error(Kind::kOperand,
+                 "finds its scales by its operands' addresses; place each scale tile at GetScaleAddr(operand.data())");
+    }
+    Pieces pieces(core);
+    uint64_t latch = 0;
+    left = Scaled(pieces, latch, left, Packed(a_scales, m, groups), m, k);
+    right = Scaled(pieces, latch, right.Transposed(), Packed(b_scales, groups, n).Transposed(), n, k).Transposed();
+  }
+  std::optional<Matrix> first;
+  if (start.format != nullptr) {
+    CheckTile(core, start, 1, n);
+    first = Packed(start, m, n);
+    if (first->space == Space::kBias) first->rows = lower::Dimension::Plain(0);
+  }
+  lower::Multiply(core, Packed(c, m, n), left, right, first ? &*first : nullptr, m, n, k, static_cast<UnitFlag>(phase));
+}
+
+void SetTileTf32(Call call, bool on, pto::RoundMode mode) {
+  Core& core = Core::Enter(call);
+  if (on && mode != pto::RoundMode::CAST_ROUND && mode != pto::RoundMode::CAST_RINT) {
+    core.Error(Kind::kOperand, "takes only CAST_ROUND or CAST_RINT");
+  }
+  lower::CubeRegisters& registers = lower::RegistersOf(core).cube;
+  registers.hf32 = on;
+  if (on) registers.hf32_ties = mode == pto::RoundMode::CAST_ROUND ? Rounding::kAway : Rounding::kEven;
+}
+
+void SetConvolution(Call call, ConvSetting setting, const ConvFormat& format, pto::SetFmatrixMode mode) {
+  Core& core = Core::Enter(call);
+  if (mode >= pto::SetFmatrixMode::FMATRIX_A_MANUAL) Apply(core, setting, format, mode);
+}
+
+void UnfoldTile(Call call, const TileView& dst, const TileView& src, uint32_t row, uint32_t column,
+                pto::SetFmatrixMode mode) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kCube)) return;
+  const ConvFormat& conv = ConvOf(src);
+  CheckTile(core, src, 0, 0);
+  CheckTile(core, dst, dst.rows, dst.columns);
+  if (mode < pto::SetFmatrixMode::FMATRIX_A_MANUAL) {
+    for (const ConvSetting setting : {ConvSetting::kFeatureMap, ConvSetting::kPadding, ConvSetting::kRepeat})
+      Apply(core, setting, conv, mode);
+  }
+  const lower::CubeRegisters& registers = lower::RegistersOf(core).cube;
+  if (conv.transpose || registers.repeats != 1 || conv.dst_row != 0) {
+    core.Fail(Kind::kUnsupported, "that transposes, repeats or starts below the top of its tile is not in belay");
+  }
+  auto [down, across] = registers.images[Index(mode) % 2];
+  if (down.size == 0 || across.size == 0)
+    core.Fail(Kind::kOperand, "has no feature map; call SetFmapH, SetFmapW and then SETFMATRIX");
+  if (conv.stride_height == 0 || conv.stride_width == 0 || conv.filter_height == 0 || conv.filter_width == 0 ||
+      conv.channels == 0) {
+    core.Fail(Kind::kOperand, "needs strides, a filter and a ChannelSize of at least 1");
+  }
+  std::tie(down.filter, down.stride, down.dilation) =
+      std::tie(conv.filter_height, conv.stride_height, conv.dilation_height);
+  std::tie(across.filter, across.stride, across.dilation) =
+      std::tie(conv.filter_width, conv.stride_width, conv.dilation_width);
+  const lower::Image image = {
+      Space::kL1, conv.type, src.address, down, across, conv.channels, registers.image_pad_bits};
+  const uint32_t height = lower::Is2201(core) || conv.dst_stride == 0 ? dst.rows : conv.dst_stride * kFractalRows;
+  Pieces pieces(core);
+  lower::Unfold(pieces, Pipe::kMte1, Packed(dst, height, dst.columns), image, row, column, dst.rows, dst.columns);
+}
+
+}  // namespace belay

@@ -1,0 +1,115 @@
+// PTO's quantisation on the vector unit.
+#include "lower/tile_request.h"
+
+namespace belay::lower {
+namespace {
+
+constexpr uint32_t kGroup = 32;
+
+Operand Real(float value) { return Operand::Immediate(Type::kFloat, BitsOf(value)); }
+
+Operand Transposed(TileRequest& request, const Operand& rows) {
+  const Operand columns = request.Temporary(rows.type, rows.elements(), rows.count[0]);
+  request.Issue({Op::kTranspose, Pipe::kV, columns, rows});
+  return columns;
+}
+
+// Each group of 32 values shares a power of two. The operands are the result, the source, the tiles for each group's
+// exponent, maximum and scale, the algorithm, the axis of the groups, and whether to interleave pairs of exponents.
+void QuantizeToMx(TileRequest& request) {
+  const auto algorithm = static_cast<pto::MxQuantAlg>(request.bits(5));
+  if (Is2201(request.core))
+    request.core.Fail(Kind::kOperand, "has no MX formats on {}; use INT8_SYM or INT8_ASYM", request.core.soc().name);
+  if (algorithm == pto::MxQuantAlg::Hif4) request.core.Fail(Kind::kUnsupported, "to HiF4 is not in belay");
+  const bool tiny = algorithm >= pto::MxQuantAlg::OcpMxFp4E2M1;
+  const bool rounds_up = Index(algorithm) % 2 != 0;
+  const bool along_rows = request.bits(6) == 1;
+  const Operand src = along_rows ? request.Valid(1) : Transposed(request, request.Valid(1));
+  if (src.empty()) return;
+  const uint32_t lines = src.count[0];
+  const auto groups = static_cast<uint32_t>(CeilDiv(src.elements(), kGroup));
+  const Operand values = request.Temporary(Type::kFloat, lines, uint64_t{groups} * kGroup);
+  request.Fill(Columns(values, src.elements(), values.elements() - src.elements()), 0);
+  request.Convert(Columns(values, 0, src.elements()), src);
+  const Operand grouped = Reshaped(values, lines * groups, kGroup);
+  const auto for_each_group = [&](Type type) { return request.Temporary(type, lines * groups, 1); };
+
+  const Operand maxima = for_each_group(Type::kFloat);
+  const Operand scales = for_each_group(Type::kFloat);
+  request.Issue({Op::kReduceMax, Pipe::kV, maxima, grouped});
+  request.Issue({Op::kReduceMin, Pipe::kV, scales, grouped});
+  request.Map(Op::kMax, maxima, maxima, request.Map(Op::kNeg, scales, scales));
+  // OCP puts the maximum in the format's top binade; NV keeps it at or below the format's largest value.
+  request.Map(Op::kMul, scales, maxima, Real(rounds_up ? (tiny ? 1.0F / 6 : 1.0F / 448) : tiny ? 0x1p-2F : 0x1p-8F));
+  if (!rounds_up) request.Map(Op::kMin, scales, scales, Real(tiny ? 0x1p126F : 0x1p120F));
+  const Operand exponents = for_each_group(Type::kFloat8E8m0);
+  request.Convert(exponents, scales, true, rounds_up ? Rounding::kCeil : Rounding::kFloor);
+  request.Convert(scales, exponents);
+  request.Map(Op::kMul, grouped, grouped, Splat(request.Map(Op::kReciprocal, scales, scales)));
+
+  const TileView& dst = request.dst();
+  const Operand results = along_rows ? values : Transposed(request, Columns(values, 0, src.elements()));
+  const uint64_t width = RoundUp(request.tile(1).columns, tiny ? 2 : 1);
+  Operand codes = request.Part(
+      0, results.count[0],
+      std::min<uint64_t>(along_rows ? results.elements() : width, request.tile(1).format->columns) / (tiny ? 2 : 1));
+  codes.type = tiny ? Type::kFloat4E2m1x2 : Type::kFloat8E4m3;
+  if (codes.count[0] > 1 && dst.format->rows == 1) codes.stride[0] = codes.bytes;
+  request.Convert(codes, Columns(results, 0, codes.elements() * ValuesPerElement(codes.type)));
+
+  // A tile of one row holds all the groups side by side.
+  const auto put = [&](size_t i, const Operand& all, bool interleaves) {
+    Operand from = Reshaped(all, lines, groups);
+    if (interleaves) from = Reshaped(Operand::In(all.space, Type::kUint16, all), lines, groups / 2);
+    if (!along_rows) from = Transposed(request, from);
+    from.type = all.type;
+    const bool flat = request.tile(i).format->rows == 1;
+    Operand to = flat ? Reshaped(request.Part(i, 1, uint64_t{lines} * groups), from.count[0], from.elements())
+                      : request.Part(i, from.count[0], from.elements());
+    if (i == 2) to.type = all.type;
+    if (i == 4 && to.type == Type::kHalf) to.type = Type::kBfloat16;
+    request.Convert(to, from);
+  };
+  put(3, maxima, false);
+  put(4, scales, false);
+  put(2, exponents, request.bits(7) != 0);
+}
+
+}  // namespace
+
+// The operands are the tiles, each row's scale, its offset if that is a tile, and scratch.
+void Quantize(TileRequest& request) {
+  if (request.size() > 5) return QuantizeToMx(request);
+  const Operand src = request.Valid(1);
+  const uint32_t rows = src.count[0];
+  request.Start(src.type);
+  const Operand scaled = request.Temporary(src.type, rows, src.elements());
+  request.Map(Op::kMul, scaled, src, request.As(src.type, request.Column(2, rows, true)));
+  if (request.IsTile(3)) request.Map(Op::kAdd, scaled, scaled, request.As(src.type, request.Column(3, rows, true)));
+  request.Convert(request.Part(0, rows, src.elements()), scaled);
+  // Without a scratch tile, A2 and A3 work in the source.
+  request.Spoil(request.IsTile(4) ? 4 : 1, src.bytes);
+}
+
+void Dequantize(TileRequest& request) {
+  request.Start(request.type(1));
+  const Operand dst = request.Valid(0);
+  request.Convert(dst, request.Like(1, {}));
+  request.Map(Op::kSub, dst, dst, request.As(dst.type, request.Column(3, dst.count[0], true)));
+  request.Map(Op::kMul, dst, dst, request.As(dst.type, request.Column(2, dst.count[0], true)));
+}
+
+void AddDequantizeRelu(TileRequest& request) {
+  request.Start(request.type(1));
+  const Operand dst = request.Valid(0);
+  const Operand sums = request.Temporary(request.type(1), dst.count[0], dst.elements());
+  const Operand real = request.As(
+      Type::kFloat, request.Map(Op::kAdd, sums, request.Like(1, {}), request.As(sums.type, request.Like(2, {}))));
+  request.Map(Op::kMul, real, real, Operand::Immediate(Type::kFloat, request.bits(3)));
+  request.Map(Op::kRelu, real, real);
+  request.Map(Op::kMin, real, real, Operand::Immediate(Type::kFloat, BitsOf(65504.0F)));
+  request.Convert(dst, real);
+  request.Spoil(4, sums.bytes);
+}
+
+}  // namespace belay::lower
