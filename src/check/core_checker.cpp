@@ -97,7 +97,7 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
 
   if (const auto leak = definedness_.Flow(instruction, placements)) {
     core_.Warn(Kind::kUninitialized, "{} {}, which come from memory that nothing has written",
-               leak->space == Space::kGm ? "atomically updates" : "copies to GM",
+               leak->space == Space::kGm ? "atomically updates" : "writes to GM the contents of",
                DescribeBytes(leak->space, leak->bytes));
   }
   if (dst.space == Space::kGm && placements.dst.bounds.end - dst.address <= SignalBoard::kLargestSignal) {

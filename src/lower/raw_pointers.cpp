@@ -32,6 +32,12 @@ using belay::lower::Use;
     return builtin(at, value, __ATOMIC_SEQ_CST);                                                              \
   }
 
+#define BELAY_SWAP_HOOK(bits, strength)                                                                               \
+  BELAY_HOOK bool belay_hook_atomic##bits##_compare_exchange_##strength(uint##bits##_t* at, uint##bits##_t* expected, \
+                                                                        uint##bits##_t value, int, int) {             \
+    return __atomic_compare_exchange_n(at, expected, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);               \
+  }
+
 // The standard library's atomics are instrumented too, and only need to work.
 #define BELAY_SIZED_HOOKS(bytes, bits)                                                      \
   BELAY_ACCESS_HOOKS(, bytes)                                                               \
@@ -40,6 +46,15 @@ using belay::lower::Use;
   BELAY_UPDATE_HOOK(bits, exchange, __atomic_exchange_n)                                    \
   BELAY_UPDATE_HOOK(bits, fetch_add, __atomic_fetch_add)                                    \
   BELAY_UPDATE_HOOK(bits, fetch_sub, __atomic_fetch_sub)                                    \
+  BELAY_UPDATE_HOOK(bits, fetch_and, __atomic_fetch_and)                                    \
+  BELAY_UPDATE_HOOK(bits, fetch_or, __atomic_fetch_or)                                      \
+  BELAY_UPDATE_HOOK(bits, fetch_xor, __atomic_fetch_xor)                                    \
+  BELAY_SWAP_HOOK(bits, strong)                                                             \
+  BELAY_SWAP_HOOK(bits, weak)                                                               \
+  BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_compare_exchange_val(                 \
+      uint##bits##_t* at, uint##bits##_t expected, uint##bits##_t value, int, int) {        \
+    return __sync_val_compare_and_swap(at, expected, value);                                \
+  }                                                                                         \
   BELAY_HOOK uint##bits##_t belay_hook_atomic##bits##_load(const uint##bits##_t* at, int) { \
     return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                           \
   }
@@ -69,6 +84,8 @@ BELAY_HOOK void* belay_hook_memset(void* to, int value, size_t bytes) {
   return __builtin_memset(to, value, bytes);
 }
 
+BELAY_HOOK void belay_hook_atomic_thread_fence(int /*order*/) { __sync_synchronize(); }
+BELAY_HOOK void belay_hook_atomic_signal_fence(int /*order*/) {}
 BELAY_HOOK void belay_hook_init() {}
 BELAY_HOOK void belay_hook_vptr_read(void* /*at*/) {}
 BELAY_HOOK void belay_hook_vptr_update(void* /*at*/, void* /*value*/) {}

@@ -73,7 +73,7 @@ void Core::Execute(const Instruction& instruction) {
   compute::Pointers pointers;
   const bool atomic = instruction.atomic != Atomic::kNone;
   for (int i = 0; i < instruction.sources; ++i) {
-    pointers.src[i] = Place(instruction.src[i], Use::kRead, placements.src[i]);
+    pointers.src[i] = placements.src[i].host = Place(instruction.src[i], Use::kRead, placements.src[i]);
   }
   pointers.dst = Place(instruction.dst, atomic ? Use::kAtomic : Use::kWrite, placements.dst);
   if (atomic) atomic_lock_ = std::unique_lock(atomic_stores);

@@ -14,8 +14,9 @@ class Core;
 // An operand's place, which the machine works out anyway.
 struct Placement {
   Range bounds;
-  uint32_t allocation;  // GM only
-  bool maybe_fresh;     // GM only: may hold bytes that nothing has written
+  const std::byte* host;  // sources only
+  uint32_t allocation;    // GM only
+  bool maybe_fresh;       // GM only: may hold bytes that nothing has written
 };
 
 struct Placements {

@@ -42,6 +42,10 @@ class Pipes {
   // Waits for the queues to empty, and reports flags that are still up.
   void Finish();
 
+  void ClearUnitFlags() {
+    for (Unit& unit : units_) unit.full = false;
+  }
+
   order::Ordering& ordering() { return ordering_; }
   bool stalled() const { return stalled_ != 0; }
 

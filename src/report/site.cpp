@@ -103,6 +103,8 @@ std::vector<Location> Locate(const Site* site) {
         },
         ignore, &chain);
   }
+  // A kernel's own stub stands between its launch and belay.
+  if (chain.size() > 1 && site->call.name == chain[0].function) chain.erase(chain.begin());
   // Recursion says nothing new after its first turn.
   const auto repeats =
       std::ranges::unique(chain, [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });

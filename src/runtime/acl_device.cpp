@@ -56,7 +56,10 @@ aclError ReportRefusal(const char* call, const Refusal& refusal) {
   return NoteError(refusal.code, std::move(message));
 }
 
-extern "C" {
+}  // namespace belay::runtime
+
+using namespace belay;
+using namespace belay::runtime;
 
 // The file configures the vendor's logging, dumps and profiling, none of which changes a result.
 aclError aclInit(const char* config_path) {
@@ -175,6 +178,3 @@ rtError_t rtGetAiCoreCount(uint32_t* count) {
 }
 
 rtError_t rtDeviceSynchronize() { return aclrtSynchronizeDevice(); }
-
-}  // extern "C"
-}  // namespace belay::runtime

@@ -146,7 +146,10 @@ aclError ServeAllocation(const char* call, void** result, size_t bytes, Allocate
 
 }  // namespace
 
-extern "C" {
+}  // namespace belay::runtime
+
+using namespace belay;
+using namespace belay::runtime;
 
 // The policy picks a page size.
 aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy /*policy*/) {
@@ -234,6 +237,3 @@ aclError aclrtCmoAsync(void* src, size_t size, aclrtCmoType /*type*/, aclrtStrea
     Touch(unused, call, Region::Of(reinterpret_cast<uint64_t>(src), size), Use::kRead, Side::kDevice);
   });
 }
-
-}  // extern "C"
-}  // namespace belay::runtime

@@ -63,7 +63,10 @@ StreamId StreamOf(aclrtStream handle) {
   return *stream;
 }
 
-extern "C" {
+}  // namespace belay::runtime
+
+using namespace belay;
+using namespace belay::runtime;
 
 aclError aclrtCreateStream(aclrtStream* stream) {
   return Serve(__func__, [&] { Output(stream) = Streams::Instance().Create(); });
@@ -155,6 +158,3 @@ aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
 }
 
 rtError_t rtStreamSynchronize(rtStream_t stream) { return aclrtSynchronizeStream(stream); }
-
-}  // extern "C"
-}  // namespace belay::runtime

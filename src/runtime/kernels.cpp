@@ -61,19 +61,19 @@ template <typename... Args>
 }
 
 // A kernel that uses both units gets a cube core and two vector cores in each block.
-machine::Grid GridFor(const KernelSpec& spec, uint8_t uses, int64_t blocks) {
+machine::Grid GridFor(const KernelSpec& spec, const KernelBody& kind, int64_t blocks) {
   constexpr int64_t kMostBlocks = 65535;
   if (blocks < 1 || blocks > kMostBlocks) {
     Refuse(spec, Kind::kOperand, "is launched with {} blocks; a launch has 1 to {}", blocks, kMostBlocks);
   }
   const auto count = static_cast<uint32_t>(blocks);
-  if (spec.cubes >= 0) return {count, static_cast<uint32_t>(spec.cubes), static_cast<uint32_t>(spec.vectors)};
-  if ((uses & kUsesCube) == 0) return {count, 0, 1};
-  return {count, 1, (uses & kUsesVector) != 0 ? 2U : 0U};
+  if (kind.cubes >= 0) return {count, static_cast<uint8_t>(kind.cubes), static_cast<uint8_t>(kind.vectors)};
+  if ((kind.uses & kUsesCube) == 0) return {count, 0, 1};
+  return {count, 1, (kind.uses & kUsesVector) != 0 ? 2U : 0U};
 }
 
-machine::Grid GridForPlainCall(const KernelSpec& spec) {
-  const bool cube = spec.vectors == 0 || (spec.cubes != 0 && plain_call_kind == CoreKind::kCube);
+machine::Grid GridForPlainCall(const KernelBody& kind) {
+  const bool cube = kind.vectors == 0 || (kind.cubes != 0 && plain_call_kind == CoreKind::kCube);
   return {1, cube ? 1U : 0U, cube ? 0U : 1U};
 }
 
@@ -98,21 +98,23 @@ const void* FindVariant(const char* unit, const char* key) {
   return core != nullptr ? Variants::Instance().Find(unit, key)[Index(core->identity().kind)] : nullptr;
 }
 
-void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body, const void* arguments,
-                 size_t bytes) {
+void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
+                 const void* arguments, size_t bytes) {
   if (IsOnCore())
     machine::Core::Enter({spec.name}).Fail(Kind::kOperand, "is a kernel, and only the host can start one");
   const Variants::Pair variants =
-      only_body != nullptr ? Variants::Pair{only_body, only_body} : Variants::Instance().Find(spec.unit, key);
+      only_body != nullptr ? Variants::Pair{only_body, only_body} : Variants::Instance().Find(unit, key);
   machine::LaunchPlan plan = {FindSoc(spec.soc), {}, {}, CopyArguments(arguments, bytes), spec.auto_sync,
                               pending.empty()};
-  uint8_t uses = 0;
+  KernelBody merged = {0, -1, -1, nullptr};
   for (size_t kind = 0; kind < variants.size(); ++kind) {
     if (variants[kind] == nullptr) continue;
-    plan.bodies[kind] = static_cast<const KernelBody*>(variants[kind])->run;
-    uses |= static_cast<const KernelBody*>(variants[kind])->uses;
+    const auto& body = *static_cast<const KernelBody*>(variants[kind]);
+    plan.bodies[kind] = body.run;
+    merged.uses |= body.uses;
+    if (body.cubes >= 0) std::tie(merged.cubes, merged.vectors) = std::tie(body.cubes, body.vectors);
   }
-  plan.grid = plan.plain_call ? GridForPlainCall(spec) : GridFor(spec, uses, pending.back().blocks);
+  plan.grid = plan.plain_call ? GridForPlainCall(merged) : GridFor(spec, merged, pending.back().blocks);
   for (const CoreKind kind : {CoreKind::kCube, CoreKind::kVector}) {
     if (plan.grid.PerBlock(kind) > 0 && plan.bodies[Index(kind)] == nullptr) {
       Refuse(spec, Kind::kOperand, "runs on {} cores, but was not compiled for them; check the #if lines around it",

@@ -15,12 +15,9 @@ namespace belay {
 enum class Pass : uint8_t { kOnly, kHost, kCube, kVector, kDevice };
 
 struct KernelSpec {
-  const char* unit;  // tells apart static kernels of different files
   const char* name;
   const char* soc;
   bool auto_sync;
-  int cubes;  // for each block; both are -1 if the kind is to be inferred
-  int vectors;
 };
 
 constexpr uint8_t kUsesCube = 1;
@@ -29,14 +26,17 @@ constexpr uint8_t kUsesVector = 2;
 struct KernelBody {
   // The driver writes this byte in the object file, once it has seen which units the code uses.
   uint8_t uses;
+  int8_t cubes;  // for each block; both are -1 if the kind is to be inferred
+  int8_t vectors;
   void (*run)(const void* arguments);
 };
 
 // A file that is compiled with --soc or an architecture flag calls this before main.
 BELAY_ENTRY void ChooseSoc(const char* name);
 BELAY_ENTRY void Configure(int64_t blocks, void* stream);
-BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* key, const KernelBody* only_body,
+BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
                              const void* arguments, size_t bytes);
+// The unit tells apart static kernels of different files.
 BELAY_ENTRY void RegisterVariant(const char* unit, const char* key, Pass pass, const void* variant);
 // The current core's variant of a device function; null on the host.
 BELAY_ENTRY const void* FindVariant(const char* unit, const char* key);
@@ -58,56 +58,59 @@ struct Argument {
   T value;
 };
 
-template <auto kFunction, typename Indices, typename... Values>
+template <typename Key, typename Indices, typename... Values>
 struct Arguments;
 
-template <auto kFunction, size_t... kIndex, typename... Values>
-struct Arguments<kFunction, std::index_sequence<kIndex...>, Values...> : Argument<kIndex, Values>... {
+template <typename Key, size_t... kIndex, typename... Values>
+struct Arguments<Key, std::index_sequence<kIndex...>, Values...> : Argument<kIndex, Values>... {
   static void Run(const void* bytes) {
     [[maybe_unused]] auto copy = *static_cast<const Arguments*>(bytes);
-    kFunction(static_cast<Argument<kIndex, Values>&>(copy).value...);
+    Key::belay_body()(static_cast<Argument<kIndex, Values>&>(copy).value...);
   }
 };
 
 // The driver finds these by name.
-template <typename Packed>
-KernelBody belay_kernel_body = {0, Packed::Run};
+template <typename Packed, int kCubes, int kVectors>
+KernelBody belay_kernel_body = {0, kCubes, kVectors, Packed::Run};
 
-// Priority 101 keeps these apart from the program's own initialisers, which device passes must not run again.
-template <typename Key, Pass kPass, auto kVariant>
+template <typename Entry>
+struct AtStart;
+
+template <typename Key, Pass kPass, typename Variant>
 struct Registration {
-  struct Entry {
-    Entry() { RegisterVariant(Key::Unit(), typeid(Key).name(), kPass, reinterpret_cast<const void*>(kVariant)); }
-  };
-#ifdef __clang__
-  __attribute__((constructor(101), used)) static void Register() { Entry(); }
-  static void Require() { static_cast<void>(&Register); }
-#else
-  static inline Entry entry __attribute__((init_priority(101), used));
-  static void Require() { static_cast<void>(&entry); }
-#endif
+  Registration() {
+    RegisterVariant(Key::belay_unit(), typeid(Key).name(), kPass, reinterpret_cast<const void*>(Variant::belay_body()));
+  }
 };
 
-template <Pass kPass, typename Key, auto kFunction, typename... Values>
+template <typename Packed, int kCubes, int kVectors>
+struct KernelVariant {
+  static const KernelBody* belay_body() { return &belay_kernel_body<Packed, kCubes, kVectors>; }
+};
+
+template <Pass kPass, typename Key, int kCubes, int kVectors, typename... Values>
 void RunKernel(const KernelSpec& spec, const Values&... values) {
-  using Packed = Arguments<kFunction, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
+  static_assert(kCubes < 0 || (kCubes == 0 && kVectors == 1) || (kCubes == 1 && kVectors >= 0 && kVectors <= 2),
+                "__mix__ takes (0, 1), (1, 0), (1, 1) or (1, 2)");
+  static_assert((std::is_trivially_destructible_v<Values> && ...), "a kernel's arguments are copied as bytes");
+  using Packed = Arguments<Key, std::index_sequence_for<Values...>, std::remove_cv_t<Values>...>;
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, &belay_kernel_body<Packed>>::Require();
+    AtStart<Registration<Key, kPass, KernelVariant<Packed, kCubes, kVectors>>>::Require();
   } else {
     const Packed packed = {{values}...};
     const KernelBody* body = nullptr;
-    if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed>;
-    StartKernel(spec, typeid(Key).name(), body, &packed, sizeof packed);
+    if constexpr (kPass == Pass::kOnly) body = &belay_kernel_body<Packed, kCubes, kVectors>;
+    StartKernel(spec, Key::belay_unit(), typeid(Key).name(), body, &packed, sizeof packed);
   }
 }
 
 // A device function that another file may call. Callers there reach the host's copy, which finds their core's variant.
-template <Pass kPass, typename Key, auto kFunction, typename... Values>
+template <Pass kPass, typename Key, typename... Values>
 decltype(auto) RunDeviceFunction(Values&&... values) {
-  auto* function = kFunction;
+  auto* function = Key::belay_body();
   if constexpr (kPass > Pass::kHost) {
-    Registration<Key, kPass, kFunction>::Require();
-  } else if (const void* variant = FindVariant(Key::Unit(), typeid(Key).name())) {
+    AtStart<Registration<Key, kPass, Key>>::Require();
+  } else if (const void* variant = FindVariant(Key::belay_unit(), typeid(Key).name())) {
     function = reinterpret_cast<decltype(function)>(const_cast<void*>(variant));
   }
   return function(std::forward<Values>(values)...);

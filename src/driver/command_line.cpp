@@ -1,0 +1,276 @@
+// A compiler's options follow a compiler's rules, so they are sorted out first. CLI11 reads the rest.
+#include "driver/command_line.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstring>
+#include <ranges>
+
+#include "driver/failure.h"
+#include "driver/tokens.h"
+
+namespace belay::driver {
+namespace {
+
+constexpr const char* kCompilerHelp =
+    R"(Sources are .asc, .cce, .cpp, .cc or .cxx; objects and libraries go to the linker.
+-I, -D, -U, -include, -O, -g, -std=, -l, -L, -W..., -f... and -m... mean what they do to a compiler.
+The defaults are -O1 and -std=gnu++17.)";
+
+constexpr const char* kStatusHelp = R"(
+Exit status: the program's own, or
+  64  a wrong command line or an unreadable input
+  65  the source does not compile
+  66  at least one error finding
+  69  the program uses something that belay lacks)";
+
+bool IsOneOf(std::string_view word, Words words) { return std::ranges::find(words, word) != words.end(); }
+
+bool StartsWithOneOf(std::string_view word, Words prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
+}
+
+// libbelay stands in for these.
+bool IsVendorLibrary(std::string_view name) {
+  return IsOneOf(name, {"ascendcl", "acl_rt", "ascendc_runtime", "runtime", "runtime_camodel", "tiling_api", "platform",
+                        "register", "graph", "graph_base", "c_sec", "ascendalog", "unified_dlog", "nnopbase", "profapi",
+                        "error_manager", "mmpa", "ascend_dump"});
+}
+
+// These steer only the vendor's code generator or its own tools.
+bool HasNoBearing(std::string_view option) {
+  return IsOneOf(option, {"-Xhost-start", "-Xhost-end", "-Xaicore-start", "-Xaicore-end", "--sanitizer"}) ||
+         StartsWithOneOf(option, {"--cce-fatobj-link", "--cce-enable-print", "--cce-pto-enable", "--cce-simd-vf-fusion",
+                                  "--cce-enable-sanitizer", "--gcc-toolchain=", "--run-mode="});
+}
+
+class Sorter {
+ public:
+  Sorter(const Strings& arguments, CommandLine& line) : arguments_(arguments), line_(line) {}
+
+  // Returns the arguments that are not a compiler's.
+  Strings Sort() {
+    Strings rest;
+    for (; next_ < arguments_.size(); ++next_) {
+      const std::string& argument = arguments_[next_];
+      if (argument == "--") {
+        line_.program_arguments.assign(arguments_.begin() + next_ + 1, arguments_.end());
+        break;
+      }
+      if (IsOneOf(argument,
+                  {"--soc", "--npu-arch", "--cce-aicore-arch", "--compiler", "--threads", "--report", "--suppress"}) &&
+          next_ + 1 < arguments_.size()) {
+        rest.insert(rest.end(), {argument, arguments_[++next_]});
+      } else if (next_ > 0 && !argument.starts_with('-')) {
+        TakeFile(argument);
+      } else if (next_ == 0 || !TakeOption(argument)) {
+        rest.push_back(argument);
+      }
+    }
+    return rest;
+  }
+
+ private:
+  // The value of an option, joined to it or following it; nothing if the argument is another option.
+  std::optional<std::string> Value(std::string_view option) {
+    const std::string& argument = arguments_[next_];
+    if (!argument.starts_with(option)) return std::nullopt;
+    if (argument.size() > option.size()) return argument.substr(option.size());
+    if (++next_ == arguments_.size()) throw Failure::Usage("{} needs a value", option);
+    return arguments_[next_];
+  }
+
+  void TakeFile(const std::string& path) {
+    std::error_code ignored;
+    if (access(path.c_str(), R_OK) != 0) throw Failure::Usage("cannot read {}: {}", path, std::strerror(errno));
+    if (!std::filesystem::is_regular_file(path, ignored)) throw Failure::Usage("{} is not a file", path);
+    const std::string extension = Path(path).extension();
+    if (IsOneOf(extension, {".o", ".a", ".so"}) || path.find(".so.") != std::string::npos) {
+      line_.linker_flags.push_back(std::filesystem::absolute(path));
+    } else if (!language_.empty() || IsOneOf(extension, {".asc", ".cce", ".cpp", ".cc", ".cxx"})) {
+      line_.sources.push_back({path, IsOneOf(language_, {"asc", "cce"}) || IsOneOf(extension, {".asc", ".cce"})});
+    } else {
+      throw Failure::Usage(
+          "{} is not a source (.asc, .cce, .cpp, .cc, .cxx), an object or a library; a program's own "
+          "arguments follow --",
+          path);
+    }
+  }
+
+  bool TakeValued() {
+    for (const std::string option : {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-D", "-U"}) {
+      const auto value = Value(option);
+      if (!value) continue;
+      if (!IsOneOf(option, {"-include", "-D", "-U"})) line_.include_directories.push_back(*value);
+      line_.preprocessor_flags.insert(line_.preprocessor_flags.end(), {option, *value});
+      return true;
+    }
+    for (const auto& [option, field] : {std::pair("-o", &line_.output),
+                                        {"-MF", &line_.dependency_file},
+                                        {"-MT", &line_.dependency_target},
+                                        {"-MQ", &line_.dependency_target},
+                                        {"-x", &language_}}) {
+      const auto value = Value(option);
+      if (!value) continue;
+      *field = *value;
+      if (language_ == "none") language_.clear();
+      if (!IsOneOf(language_, {"", "asc", "cce", "c++"}))
+        throw Failure::Usage("-x takes asc, cce or c++, not {}", language_);
+      return true;
+    }
+    for (const std::string option : {"-l", "-L", "-Xlinker"}) {
+      const auto value = Value(option);
+      if (!value) continue;
+      if (option != "-l" || !IsVendorLibrary(*value))
+        line_.linker_flags.insert(line_.linker_flags.end(), {option, *value});
+      return true;
+    }
+    if (const auto value = Value("-mllvm")) {
+      if (!value->starts_with("-cce-")) line_.compiler_flags.insert(line_.compiler_flags.end(), {"-mllvm", *value});
+      return true;
+    }
+    return false;
+  }
+
+  bool TakeOption(const std::string& option) {
+    if (HasNoBearing(option) || TakeValued()) return true;
+    if (option == "--enable-simt")
+      throw Failure(kExitUnsupported, "belay: SIMT programming (--enable-simt) is not in belay\n");
+    if (option == "-c") {
+      line_.compile_only = true;
+    } else if (IsOneOf(option, {"-MD", "-MMD", "-MP"})) {
+      (option == "-MP" ? line_.phony_dependencies : line_.writes_dependencies) = true;
+    } else if (option == "--cce-pto-auto-enable") {
+      line_.preprocessor_flags.insert(line_.preprocessor_flags.end(), {"-D", "__PTO_AUTO__"});
+    } else if (IsOneOf(option, {"-shared", "-rdynamic", "-pie", "-no-pie", "-s"}) ||
+               StartsWithOneOf(option, {"-Wl,", "-fuse-ld=", "-static-lib"})) {
+      line_.linker_flags.push_back(option);
+    } else if (IsOneOf(option, {"-w", "-pthread", "-pipe"}) ||
+               StartsWithOneOf(option, {"-O", "-g", "-std=", "-W", "-f", "-m", "-pedantic"})) {
+      line_.compiler_flags.push_back(option);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  const Strings& arguments_;
+  CommandLine& line_;
+  size_t next_ = 0;
+  std::string language_;
+};
+
+void ChooseChip(CommandLine& line, const std::string& soc, std::string_view architecture) {
+  line.soc_is_chosen = !soc.empty() || !architecture.empty();
+  if (architecture.ends_with("-vec") || architecture.ends_with("-cube")) {
+    line.only_kind = architecture.ends_with("-vec") ? CoreKind::kVector : CoreKind::kCube;
+  }
+  const std::string_view family = line.only_kind ? architecture.substr(0, architecture.rfind('-')) : architecture;
+  const bool is_950 = IsOneOf(family, {"dav-3510", "dav-c310"});
+  if (IsOneOf(family, {"dav-1001", "dav-2002", "dav-3002", "dav-c100", "dav-m200", "dav-m300"})) {
+    throw Failure(kExitUnsupported, fmt::format("belay: the architecture {} is not in belay\n", family));
+  }
+  if (!is_950 && !IsOneOf(family, {"", "dav-2201", "dav-c220"})) {
+    throw Failure::Usage(
+        "unknown architecture '{}'; use dav-2201, dav-3510, or dav-c220 or dav-c310 with or without -vec or -cube",
+        architecture);
+  }
+  line.soc = FindSoc(!soc.empty() ? soc : is_950 ? "Ascend950" : kDefaultSoc);
+  if (line.soc == nullptr) {
+    std::vector<std::string_view> names;
+    for (const Soc& known : kSocs) names.push_back(known.name);
+    throw Failure::Usage("unknown SoC '{}'; the known ones are {}", soc, fmt::join(names, ", "));
+  }
+  if (!family.empty() && is_950 != (line.soc->arch == Arch::k3510)) {
+    throw Failure::Usage("{} does not have the architecture {}", line.soc->name, architecture);
+  }
+}
+
+void CheckOutputs(const CommandLine& line) {
+  const bool has_objects = !line.compile_only && std::ranges::any_of(line.linker_flags, [](const std::string& flag) {
+    return flag.starts_with('/');
+  });
+  if (line.sources.empty() && !has_objects) throw Failure::Usage("no source files; see belay --help");
+  if (line.runs &&
+      (line.compile_only || !line.output.empty() || std::ranges::count(line.linker_flags, "-shared") > 0)) {
+    throw Failure::Usage("-c, -o and -shared are for belay cc");
+  }
+  if (!line.runs && !line.program_arguments.empty()) throw Failure::Usage("arguments after -- are for belay run");
+  if (line.compile_only && line.sources.size() > 1 && !line.output.empty())
+    throw Failure::Usage("-c with -o takes one source");
+  const auto report = line.environment.find("BELAY_REPORT");
+  for (const std::string& written :
+       {line.output, line.dependency_file, report != line.environment.end() ? report->second : ""}) {
+    for (const Source& source : line.sources) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(written, source.path, missing))
+        throw Failure::Usage("{} is a source, and would be overwritten", written);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
+  CommandLine line;
+  std::string soc;
+  std::string architecture;
+  std::string auto_sync = "on";
+  CLI::App app("Runs Ascend C and PTO programs on the CPU, and reports the bugs that the chip would hide.", "belay");
+  app.set_version_flag("--version", "belay " BELAY_VERSION);
+  app.footer(kStatusHelp + 1);
+  app.require_subcommand(0, 1);
+  CLI::App* run = app.add_subcommand("run", "Compile and run: belay run [options] FILE... [-- ARGS]");
+  CLI::App* cc = app.add_subcommand("cc", "Compile only, with -c, -o, -shared and -MD: belay cc [options] FILE...");
+  for (CLI::App* command : {run, cc}) {
+    command->option_defaults()->take_last();
+    command->footer(std::string(kCompilerHelp) + kStatusHelp);
+    command->add_option("--soc", soc, fmt::format("The chip; default {}", kDefaultSoc));
+    command->add_option("--npu-arch,--cce-aicore-arch", architecture,
+                        "dav-2201, dav-3510, dav-c220[-vec|-cube] or dav-c310[-vec|-cube]");
+    command->add_flag("--cce-auto-sync{on}", auto_sync,
+                      "=off drops the synchronisation that the vendor's compiler adds");
+    command->add_flag("--watch-pointers", line.watch_pointers,
+                      "Check raw pointer accesses even if the source seems to have none");
+    command->add_option("--compiler", line.compiler, "g++ or clang++; default $BELAY_CXX, then g++");
+    command->add_flag("-v,--verbose", line.verbose, "Print the commands that belay runs");
+  }
+  const auto sets = [&](const char* variable) {
+    return [&line, variable](const std::string& value) { line.environment[variable] = value; };
+  };
+  run->add_flag_callback(
+      "--no-check", [&] { sets("BELAY_NO_CHECK")("1"); }, "Compute values only");
+  run->add_flag_callback(
+      "--strict", [&] { sets("BELAY_STRICT")("1"); }, "Count warnings as errors");
+  run->add_option_function<std::string>("--threads", sets("BELAY_THREADS"),
+                                        "Host threads; default: all usable processors")
+      ->check(CLI::Range(1, 1024));
+  run->add_option_function<std::string>("--report", sets("BELAY_REPORT"), "Write the findings to this file as JSON");
+  run->add_option_function<std::string>("--suppress", sets("BELAY_SUPPRESS"), "Read intended findings from this file")
+      ->check(CLI::ExistingFile);
+
+  const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc"});
+  if (!arguments.empty() && IsOneOf(arguments[0], {"profile", "op"})) {
+    throw Failure(kExitUnsupported, fmt::format("belay: the command '{}' is not in belay\n", arguments[0]));
+  }
+  try {
+    Strings own = has_command ? Sorter(arguments, line).Sort() : arguments;
+    std::ranges::reverse(own);
+    app.parse(own);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Failure::Usage("{}; see belay {}--help", error.what(), has_command ? arguments[0] + " " : "");
+  }
+  if (!has_command) throw Failure(kExitUsage, app.help());
+  if (!IsOneOf(auto_sync, {"on", "off"})) throw Failure::Usage("--cce-auto-sync takes on or off, not '{}'", auto_sync);
+  line.runs = run->parsed();
+  line.auto_sync = auto_sync == "on";
+  ChooseChip(line, soc, architecture);
+  CheckOutputs(line);
+  return line;
+}
+
+}  // namespace belay::driver

@@ -1,0 +1,205 @@
+// Moves the body of each kernel into a local struct; see belay/isa/launch.h.
+#include <array>
+
+#include "driver/pointers.h"
+#include "driver/rewriter.h"
+
+namespace belay::driver {
+namespace {
+
+// The cube and vector cores of a block, as template arguments.
+constexpr std::string_view kInferred = "-1, -1";
+constexpr std::string_view kCubeOnly = "1, 0";
+constexpr std::string_view kVectorOnly = "0, 1";
+
+std::string_view TaskType(const Tokens& tokens, Span span) {
+  static const std::map<std::string_view, std::string_view> kTypes = {
+      {"KERNEL_TYPE_AIV_ONLY", kVectorOnly}, {"KERNEL_TYPE_MIX_AIV_1_0", kVectorOnly},
+      {"KERNEL_TYPE_AIC_ONLY", kCubeOnly},   {"KERNEL_TYPE_MIX_AIC_1_0", kCubeOnly},
+      {"KERNEL_TYPE_MIX_AIC_1_1", "1, 1"},   {"KERNEL_TYPE_MIX_AIC_1_2", "1, 2"},
+      {"KERNEL_TYPE_AICORE", kInferred}};
+  for (int at = span.begin; at < span.end; ++at) {
+    if (tokens[at] != "KERNEL_TASK_TYPE_DEFAULT" || tokens[at + 1] != "(") continue;
+    const std::string_view name = tokens[tokens.Partner(at + 1) - 1];
+    if (const auto found = kTypes.find(name); found != kTypes.end()) return found->second;
+    tokens.Fail(at, kExitUnsupported, fmt::format("the kernel type {} is not in belay", name));
+  }
+  return "";
+}
+
+// A kind may stand on an earlier declaration, or in a function that the kernel calls.
+class Kinds {
+ public:
+  Kinds(const Tokens& tokens, std::span<const DeviceFunction> functions) : tokens_(tokens) {
+    int outside = 0;
+    const auto look_until = [&](int end) {
+      if (const std::string_view type = TaskType(tokens, {outside, end}); !type.empty()) file_wide_ = type;
+    };
+    for (const DeviceFunction& function : functions) {
+      if (!function.kernel) continue;
+      look_until(function.body.begin);
+      outside = function.body.end;
+      if (!function.defined() && !Attribute(function).empty()) declared_[tokens[function.name]] = Attribute(function);
+    }
+    look_until(tokens.size());
+  }
+
+  // Empty if the source does not say.
+  std::string Of(const DeviceFunction& kernel) const {
+    if (std::string attribute = Attribute(kernel); !attribute.empty()) return attribute;
+    if (const auto found = declared_.find(tokens_[kernel.name]); found != declared_.end()) return found->second;
+    const std::string_view own = TaskType(tokens_, kernel.body);
+    return std::string(own.empty() ? file_wide_ : own);
+  }
+
+ private:
+  std::string Attribute(const DeviceFunction& kernel) const {
+    for (int at = kernel.head.begin; at < kernel.head.end; ++at) {
+      if (tokens_[at] == "__vector__") return std::string(kVectorOnly);
+      if (tokens_[at] == "__cube__") return std::string(kCubeOnly);
+      if (tokens_[at] != "__mix__" || tokens_[at + 1] != "(") continue;
+      std::string arguments;
+      for (int each = at + 2; each < tokens_.Partner(at + 1); ++each) {
+        arguments.append(tokens_[each]).append(tokens_[each] == "," ? " " : "");
+      }
+      return arguments;
+    }
+    return "";
+  }
+
+  const Tokens& tokens_;
+  std::string_view file_wide_;
+  std::map<std::string_view, std::string> declared_;
+};
+
+struct Signature {
+  std::vector<std::string> parameters;
+  std::vector<std::string> arguments;
+  std::string workspace;
+};
+
+Signature NameParameters(Tokens& tokens, const DeviceFunction& function) {
+  Signature signature;
+  for (const Parameter& parameter : function.parameters) {
+    const std::string name = parameter.named ? std::string(tokens[parameter.name])
+                                             : fmt::format("belay_unnamed{}", signature.arguments.size());
+    if (!parameter.named) tokens.Append(parameter.name, " " + name);
+    signature.parameters.push_back((parameter.named ? "" : "[[maybe_unused]] ") + tokens.Spell(parameter.declaration));
+    signature.arguments.push_back(fmt::format("static_cast<decltype({0})&&>({0}){1}", name,
+                                              tokens.Has(parameter.declaration, {"..."}) ? "..." : ""));
+    if (tokens.Has(parameter.declaration, {"__kfc_workspace__"})) signature.workspace = name;
+  }
+  return signature;
+}
+
+std::string PassName(Pass pass) {
+  return fmt::format("::belay::Pass::k{}",
+                     std::array{"Only", "Host", "Cube", "Vector", "Device"}[static_cast<int>(pass)]);
+}
+
+std::string OpenStruct(const RewriteOptions& options) {
+  return fmt::format("struct belay_key {{ static const char* belay_unit() {{ return \"{}\"; }}", options.unit);
+}
+
+std::string CloseStruct(std::string_view body) {
+  return fmt::format("static auto belay_body() {{ return &{}; }} }};", body);
+}
+
+void RewriteKernel(Tokens& tokens, const DeviceFunction& kernel, std::string kind, const RewriteOptions& options) {
+  if (kind.empty())
+    kind = !options.only_kind ? kInferred : options.only_kind == CoreKind::kCube ? kCubeOnly : kVectorOnly;
+  const std::string_view name = tokens[kernel.name];
+  Signature signature = NameParameters(tokens, kernel);
+  const int close = kernel.body.end - 1;
+  std::string prologue =
+      signature.workspace.empty() ? "" : fmt::format("::belay::SetWorkspace({});", signature.workspace);
+  if (options.pass == Pass::kHost) {
+    tokens.Erase({kernel.body.begin + 1, close});
+    for (std::string& parameter : signature.parameters) {
+      if (!parameter.starts_with("[[maybe_unused]]")) parameter.insert(0, "[[maybe_unused]] ");
+    }
+  }
+  tokens.Append(kernel.body.begin, fmt::format("{} static void {}({}) {{ {}", OpenStruct(options), name,
+                                               fmt::join(signature.parameters, ", "), prologue));
+  signature.arguments.insert(signature.arguments.begin(),
+                             fmt::format(R"({{"{}", "{}", {}}})", name, options.soc, options.auto_sync));
+  tokens.Append(close, fmt::format("{} ::belay::RunKernel<{}, belay_key, {}>({}); }}", CloseStruct(name),
+                                   PassName(options.pass), kind, fmt::join(signature.arguments, ", ")));
+}
+
+// Another file's kernels reach only the host's copy of this function.
+void RewriteExported(Tokens& tokens, const DeviceFunction& function, const RewriteOptions& options) {
+  const std::string_view name = tokens[function.name];
+  if (tokens[function.name - 1] == "::" || name == "operator") {
+    if (options.pass != Pass::kHost) return;
+    return tokens.Append(
+        function.body.begin,
+        fmt::format(R"(if (::belay::IsOnCore()) ::belay::Lack({{"{}"}}, "called from another file, as a )"
+                    R"(non-inline member that is compiled for each kind of core,");)",
+                    name));
+  }
+  const Signature signature = NameParameters(tokens, function);
+  const std::string arguments = fmt::format("{}", fmt::join(signature.arguments, ", "));
+  tokens.Append(function.body.begin,
+                fmt::format("using belay_result = decltype({}({})); {} static belay_result Run({}) {{", name, arguments,
+                            OpenStruct(options), fmt::join(signature.parameters, ", ")));
+  tokens.Append(function.body.end - 1, fmt::format("{} return ::belay::RunDeviceFunction<{}, belay_key>({}); }}",
+                                                   CloseStruct("Run"), PassName(options.pass), arguments));
+}
+
+// In device code the plain name is the chip's printf, which takes half and names its core.
+void RedirectPrintf(Tokens& tokens, Span body) {
+  for (int at = body.begin; at < body.end; ++at) {
+    if (tokens[at] == "printf" && tokens[at + 1] == "(" && !tokens.Is(at - 1, {"::", ".", "->"}))
+      tokens.Prepend(at, "::cce::");
+  }
+}
+
+bool IsExported(const Tokens& tokens, const DeviceFunction& function) {
+  return function.in_namespace && !tokens.Has(function.head, {"inline", "__inline__", "always_inline", "static",
+                                                              "constexpr", "template", "auto"});
+}
+
+}  // namespace
+
+Needs Survey(const Tokens& tokens) {
+  const std::vector<DeviceFunction> functions = FindDeviceFunctions(tokens);
+  const Kinds kinds(tokens, functions);
+  Needs needs;
+  for (const DeviceFunction& function : functions) {
+    if (!function.defined() || (!function.kernel && !IsExported(tokens, function))) continue;
+    const std::string kind = function.kernel ? kinds.Of(function) : "";
+    needs.has_device_code = true;
+    needs.declares_kind = needs.declares_kind || !kind.empty();
+    needs.may_run_on_cube = needs.may_run_on_cube || kind != kVectorOnly;
+    needs.may_run_on_vector = needs.may_run_on_vector || kind != kCubeOnly;
+  }
+  for (int at = 0; at < tokens.size() && !needs.constant_core_type; ++at) {
+    needs.constant_core_type = IsConstantCoreType(tokens, at);
+  }
+  needs.watched_pointers = needs.has_device_code && MayDereferenceDevicePointers(tokens, functions);
+  return needs;
+}
+
+void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
+  const std::vector<DeviceFunction> functions = FindDeviceFunctions(tokens);
+  const Kinds kinds(tokens, functions);
+  for (const DeviceFunction& function : functions) {
+    if (!function.defined()) continue;
+    RedirectPrintf(tokens, function.body);
+    if (function.kernel) {
+      RewriteKernel(tokens, function, kinds.Of(function), options);
+    } else if (options.pass != Pass::kOnly && IsExported(tokens, function)) {
+      RewriteExported(tokens, function, options);
+    }
+  }
+}
+
+std::string Rewrite(Tokens tokens, const RewriteOptions& options) {
+  RewriteKeywords(tokens, options.pass);
+  RewriteLaunches(tokens);
+  RewriteFunctions(tokens, options);
+  return tokens.Rewritten();
+}
+
+}  // namespace belay::driver

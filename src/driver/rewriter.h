@@ -1,0 +1,41 @@
+// Turns the vendor's dialect, once preprocessed, into ordinary C++ on the same lines.
+#pragma once
+
+#include <optional>
+
+#include "belay/isa/launch.h"
+#include "driver/functions.h"
+
+namespace belay::driver {
+
+// What a text asks of the passes that compile it.
+struct Needs {
+  bool has_device_code = false;
+  bool may_run_on_cube = false;
+  bool may_run_on_vector = false;
+  bool declares_kind = false;       // some kernel does
+  bool constant_core_type = false;  // g_coreType stands where only a constant can
+  bool watched_pointers = false;
+};
+
+struct RewriteOptions {
+  Pass pass = Pass::kOnly;
+  std::string unit;
+  std::string soc;
+  bool auto_sync = true;
+  std::optional<CoreKind> only_kind;  // from a -cube or -vec architecture flag
+};
+
+Needs Survey(const Tokens& tokens);
+
+// Throws Failure for a launch or a kernel that it cannot read.
+std::string Rewrite(Tokens tokens, const RewriteOptions& options);
+
+// The steps of Rewrite, in order.
+void RewriteKeywords(Tokens& tokens, Pass pass);
+void RewriteLaunches(Tokens& tokens);
+void RewriteFunctions(Tokens& tokens, const RewriteOptions& options);
+
+bool IsConstantCoreType(const Tokens& tokens, int at);
+
+}  // namespace belay::driver
