@@ -116,11 +116,12 @@ Prelude PrecompiledPrelude(const Source& source, const CommandLine& line, const 
   const auto precompile = [&](const Path& directory) {
     const Path header = directory / "prelude.h";
     WriteFile(header, fmt::format("#include <{}>\n", fmt::join(headers, ">\n#include <")));
+    Strings included;
+    for (const std::string& name : headers) included = included + Strings{"-include", name};
     const Strings compile = toolchain.Compile() + toolchain.OwnHeaders() + macros;
     // The entry is renamed when it is complete, and clang would miss the header at its first path.
-    const Strings input = toolchain.is_clang()
-                              ? Strings{"-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates", header}
-                              : Strings{header};
+    const Strings input =
+        toolchain.is_clang() ? Strings{"-fpch-instantiate-templates", "-"} + included : Strings{header};
     auto listing = std::async([&] { return toolchain.Run(compile + Strings{"-xc++", "-E", "-w", header}); });
     toolchain.Run(compile +
                   Strings{"-xc++-header", "-o", directory / (toolchain.is_clang() ? "clang.pch" : "prelude.h.gch")} +

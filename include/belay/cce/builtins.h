@@ -2,6 +2,7 @@
 // synchronisation.
 #pragma once
 
+#include "belay/cce/narrow_types.h"
 #include "belay/isa/launch.h"
 
 // The driver reads these after preprocessing, so under it each stands for itself.
