@@ -1,0 +1,67 @@
+# How ASC sources are compiled and linked.
+
+set(CMAKE_ASC_FLAGS_DEBUG_INIT "-O0 -g")
+set(CMAKE_ASC_FLAGS_RELEASE_INIT "-O3 -DNDEBUG")
+set(CMAKE_ASC_FLAGS_RELWITHDEBINFO_INIT "-O2 -g -DNDEBUG")
+set(CMAKE_ASC_FLAGS_MINSIZEREL_INIT "-Os -DNDEBUG")
+cmake_initialize_per_config_variable(CMAKE_ASC_FLAGS "Flags for ASC sources")
+
+if(DEFINED CMAKE_ASC_RUN_MODE AND NOT CMAKE_ASC_RUN_MODE MATCHES "^(npu|cpu|sim)$")
+  message(FATAL_ERROR "CMAKE_ASC_RUN_MODE is ${CMAKE_ASC_RUN_MODE}; it must be npu, cpu or sim")
+endif()
+
+# These come before a target's own options, which therefore win.
+set(_asc_options "")
+if(CMAKE_ASC_ARCHITECTURES)
+  string(APPEND _asc_options " --npu-arch=${CMAKE_ASC_ARCHITECTURES}")
+endif()
+if(CMAKE_ASC_STANDARD)
+  string(APPEND _asc_options " -std=gnu++${CMAKE_ASC_STANDARD}")
+endif()
+if(CMAKE_ASC_ENABLE_SIMT)
+  string(APPEND _asc_options " --enable-simt")
+endif()
+
+set(CMAKE_INCLUDE_FLAG_ASC "-I")
+set(CMAKE_INCLUDE_SYSTEM_FLAG_ASC "-isystem ")
+set(CMAKE_ASC_COMPILE_OPTIONS_PIC -fPIC)
+set(CMAKE_ASC_COMPILE_OPTIONS_PIE -fPIC)
+set(CMAKE_ASC_COMPILE_OPTIONS_VISIBILITY -fvisibility=)
+set(CMAKE_SHARED_LIBRARY_ASC_FLAGS -fPIC)
+set(CMAKE_SHARED_MODULE_ASC_FLAGS -fPIC)
+set(CMAKE_DEPFILE_FLAGS_ASC "-MD -MT <DEP_TARGET> -MF <DEP_FILE>")
+set(CMAKE_ASC_DEPFILE_FORMAT gcc)
+set(CMAKE_ASC_DEPENDS_USE_COMPILER TRUE)
+
+set(CMAKE_ASC_LINKER_WRAPPER_FLAG "-Wl,")
+set(CMAKE_ASC_LINKER_WRAPPER_FLAG_SEP ",")
+set(CMAKE_SHARED_LIBRARY_SONAME_ASC_FLAG "-Wl,-soname,")
+set(CMAKE_EXE_EXPORTS_ASC_FLAG "-Wl,--export-dynamic")
+foreach(_asc_kind IN ITEMS EXECUTABLE SHARED_LIBRARY)
+  set(CMAKE_${_asc_kind}_RUNTIME_ASC_FLAG "-Wl,-rpath,")
+  set(CMAKE_${_asc_kind}_RUNTIME_ASC_FLAG_SEP ":")
+  set(CMAKE_${_asc_kind}_RPATH_LINK_ASC_FLAG "-Wl,-rpath-link,")
+endforeach()
+# For a target that asks to be linked as C++.
+set(CMAKE_ASC_IMPLICIT_LINK_LIBRARIES belay)
+
+list(JOIN CMAKE_ASC_COMPILER_LAUNCHER " " _asc_compile)
+list(JOIN CMAKE_ASC_LINKER_LAUNCHER " " _asc_link)
+string(APPEND _asc_compile " <CMAKE_ASC_COMPILER> cc${_asc_options}")
+string(APPEND _asc_link " <CMAKE_ASC_COMPILER> cc")
+set(_asc_inputs "<LINK_FLAGS> <OBJECTS> -o <TARGET> <LINK_LIBRARIES>")
+set(CMAKE_ASC_COMPILE_OBJECT "${_asc_compile} <DEFINES> <INCLUDES> <FLAGS> -o <OBJECT> -c -x asc <SOURCE>")
+set(CMAKE_ASC_LINK_EXECUTABLE "${_asc_link} <FLAGS> ${_asc_inputs}")
+set(CMAKE_ASC_CREATE_SHARED_LIBRARY
+    "${_asc_link} <LANGUAGE_COMPILE_FLAGS> -shared <SONAME_FLAG><TARGET_SONAME> ${_asc_inputs}")
+set(CMAKE_ASC_CREATE_SHARED_MODULE "${CMAKE_ASC_CREATE_SHARED_LIBRARY}")
+
+set(_asc_ar "<CMAKE_AR>")
+if(CMAKE_ASC_COMPILER_AR)
+  set(_asc_ar "${CMAKE_ASC_COMPILER_AR}")
+endif()
+set(CMAKE_ASC_ARCHIVE_CREATE "${_asc_ar} qc <TARGET> <LINK_FLAGS> <OBJECTS>")
+set(CMAKE_ASC_ARCHIVE_APPEND "${_asc_ar} q <TARGET> <LINK_FLAGS> <OBJECTS>")
+set(CMAKE_ASC_ARCHIVE_FINISH "<CMAKE_RANLIB> <TARGET>")
+
+set(CMAKE_ASC_INFORMATION_LOADED 1)
