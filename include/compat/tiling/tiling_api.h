@@ -1,5 +1,6 @@
 #pragma once
 
+#include "belay/conv/conv3d_tiling.h"
 #include "belay/tiling/matmul_tiling.h"
 
 #if __has_include("belay/ascendc/host_tiling.h")

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "belay/conv/conv3d_tiling.h"
