@@ -2,7 +2,8 @@
 
 file(GLOB package_files CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/ASC/*)
 foreach(file IN LISTS package_files)
-  configure_file(${file} lib/cmake/ASC/ COPYONLY)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} lib/cmake/ASC/${name} COPYONLY)
 endforeach()
 install(FILES ${package_files} DESTINATION lib/cmake/ASC)
 

@@ -34,7 +34,8 @@ class Convolution {
     for (uint32_t slice = 0; slice < t_.kernelD; ++slice) {
       for (uint32_t plane = 0; plane < planes(); plane += planes_at_once) {
         const uint32_t count = std::min(planes_at_once, planes() - plane);
-        const lower::Image image = LoadLines(job_.first_depth + depth * t_.strideD + uint64_t{slice} * t_.dilationD, plane, count);
+        const lower::Image image =
+            LoadLines(job_.first_depth + depth * t_.strideD + uint64_t{slice} * t_.dilationD, plane, count);
         for (uint32_t k = 0; k < count * taps * kStrip; k += t_.kL0, start = &sums) {
           const uint32_t length = std::min(t_.kL0, count * taps * kStrip - k);
           Step(image, k, (uint64_t{slice} * planes() + plane) * taps * kStrip + k, length, sums, start);
@@ -83,10 +84,13 @@ class Convolution {
     const int64_t last = real ? std::clamp(static_cast<int64_t>(t_.orgHi), first, bottom) : first;
     const auto size = [](int64_t value) { return static_cast<uint32_t>(value); };
     const lower::Image image = {
-        Space::kL1, type_, 0,
+        Space::kL1,
+        type_,
+        0,
         {size(last - first), size(first - top), size(bottom - last), t_.kernelH, t_.strideH, t_.dilationH},
         {static_cast<uint32_t>(t_.orgWi), t_.padLeft, t_.padRight, t_.kernelW, t_.strideW, t_.dilationW},
-        count * kStrip, 0};
+        count * kStrip,
+        0};
     if (last == first) return image;
     const uint64_t line = t_.orgWi * kStrip;
     const uint64_t slice = padded_depth - std::max<int64_t>(job_.first_depth, t_.padHead);
@@ -135,7 +139,8 @@ void Convolve(Call call, const ConvJob& job, const End& output) {
   if (std::min<uint64_t>({t.mL0, t.nL0, t.kL0, t.orgWo, plane_depth}) == 0 || t.kAL1 < plane_depth) {
     core.Fail(Kind::kOperand, "has no tiling from GetTiling; see Init");
   }
-  if (job.input == nullptr || job.weight == nullptr) core.Fail(Kind::kOperand, "is called before SetInput and SetWeight");
+  if (job.input == nullptr || job.weight == nullptr)
+    core.Fail(Kind::kOperand, "is called before SetInput and SetWeight");
   if (job.first_depth < 0 || job.first_place < 0) core.Fail(Kind::kOperand, "has a negative start position");
   Convolution convolution(core, job, output);
   for (uint64_t depth = 0; depth < t.singleCoreDo; ++depth) {

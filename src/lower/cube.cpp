@@ -318,7 +318,7 @@ FixpipeRegisters& FixpipeRegistersOf(Call call) { return RegistersOf(Core::Enter
 
 void ClearUnitFlags(Call call) {
   Core& core = Core::Enter(call);
-  if (core.identity().kind == CoreKind::kCube) core.Fail(Kind::kUnsupported, "with isUnitFlag is not in belay");
+  if (core.identity().kind == CoreKind::kCube) core.pipes().ClearUnitFlags();
 }
 
 void WriteSums(Call call, const End& dst, const Local& src, const FixpipeOrder& order,

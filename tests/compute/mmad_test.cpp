@@ -50,7 +50,8 @@ void ExpectProduct(Shape shape, const std::vector<T>& a, const std::vector<T>& b
   const Fractals<T> right(b, shape.n, shape.k);
   const uint32_t down = CeilDiv(shape.m, 16U);
   const uint32_t across = CeilDiv(shape.n, 16U);
-  const Operand sums = Operand::In(Space::kL0c, kTypeOf<Sum>, Region::Of(0, 1024, {down, 1024}, {across, down * 1024UL}));
+  const Operand sums =
+      Operand::In(Space::kL0c, kTypeOf<Sum>, Region::Of(0, 1024, {down, 1024}, {across, down * 1024UL}));
   Instruction mmad(Op::kMmad, Pipe::kM, sums, left.operand(Space::kL0a), right.operand(Space::kL0b), sums);
   mmad.shape = {static_cast<uint16_t>(shape.m), static_cast<uint16_t>(shape.n), static_cast<uint16_t>(shape.k), 11};
   mmad.rounding = hf32;
@@ -66,8 +67,8 @@ void ExpectProduct(Shape shape, const std::vector<T>& a, const std::vector<T>& b
         const Sum got = c[(column / 16 * down * 16 + row) * 16 + column % 16];
         const Sum wanted = expected(row, column);
         if (std::isnan(got) && std::isnan(wanted)) continue;
-        ASSERT_EQ(got, wanted) << Name(kTypeOf<T>) << " " << shape.m << "x" << shape.n << "x" << shape.k << " at " << row
-                               << ", " << column << " on " << hwy::TargetName(target);
+        ASSERT_EQ(got, wanted) << Name(kTypeOf<T>) << " " << shape.m << "x" << shape.n << "x" << shape.k << " at "
+                               << row << ", " << column << " on " << hwy::TargetName(target);
       }
     }
   }
@@ -82,7 +83,8 @@ void CheckFloats(uint64_t seed, const std::vector<float>& specials) {
                          1 + static_cast<uint32_t>(random() % 70)};
     const auto fill = [&](size_t count) {
       std::vector<T> values(count);
-      for (T& value : values) value = std::ldexp(static_cast<int>(random() % 255) - 127, static_cast<int>(random() % 12) - 8);
+      for (T& value : values)
+        value = std::ldexp(static_cast<int>(random() % 255) - 127, static_cast<int>(random() % 12) - 8);
       for (int i = 0; i < trial % 4; ++i) values[random() % count] = specials[random() % specials.size()];
       return values;
     };
@@ -115,7 +117,8 @@ TEST(Mmad, RoundsInputsToHf32) {
                                       {Rounding::kAway, {1 + kStep, 1 + 2 * kStep}},
                                       {Rounding::kTruncate, {1.0F, 1 + kStep}}}) {
     const std::array<float, 4> wanted = {rounded[0], rounded[1], -1 - kStep, INFINITY};
-    ExpectProduct<float>({4, 1, 1}, a, {1 + kStep / 4}, 0.0F, [&](size_t row, size_t) { return wanted[row]; }, ties);
+    ExpectProduct<float>(
+        {4, 1, 1}, a, {1 + kStep / 4}, 0.0F, [&](size_t row, size_t) { return wanted[row]; }, ties);
   }
 }
 

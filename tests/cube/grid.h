@@ -74,8 +74,9 @@ struct Grid {
   // Bands of rows one after another, each in strips.
   Grid Zz(int strip, int band = 16) const {
     const int strips = Up(columns, strip) / strip;
-    return Of(Up(rows, band) * strips, strip,
-              [&](int i, int j) { return (*this)(i / band / strips * band + i % band, i / band % strips * strip + j); });
+    return Of(Up(rows, band) * strips, strip, [&](int i, int j) {
+      return (*this)(i / band / strips * band + i % band, i / band % strips * strip + j);
+    });
   }
 
   template <typename T>
@@ -123,8 +124,9 @@ testing::AssertionResult Holds(const Gm<T>& array, const Grid& expected) {
   const std::vector<T> got = array.Read(), wanted = expected.As<T>();
   for (size_t i = 0; i < wanted.size(); ++i) {
     if (static_cast<double>(got.at(i)) == static_cast<double>(wanted[i])) continue;
-    return testing::AssertionFailure() << "row " << i / expected.columns << ", column " << i % expected.columns << " is "
-                                       << static_cast<double>(got[i]) << ", not " << static_cast<double>(wanted[i]);
+    return testing::AssertionFailure() << "row " << i / expected.columns << ", column " << i % expected.columns
+                                       << " is " << static_cast<double>(got[i]) << ", not "
+                                       << static_cast<double>(wanted[i]);
   }
   return testing::AssertionSuccess();
 }

@@ -26,8 +26,9 @@ TEST(MatmulTiling, AnyShapeGetsAValidTiling) {
   std::mt19937_64 random(1);
   const auto size = [&] { return 1 + static_cast<int>(random() % (2 << random() % 15)); };
   for (int trial = 0; trial < 1500; ++trial) {
-    const auto [type, bits] = std::array{std::pair(DataType::DT_INT4, 4), std::pair(DataType::DT_INT8, 8),
-                                         std::pair(DataType::DT_BF16, 16), std::pair(DataType::DT_FLOAT, 32)}[trial % 4];
+    const auto [type, bits] =
+        std::array{std::pair(DataType::DT_INT4, 4), std::pair(DataType::DT_INT8, 8), std::pair(DataType::DT_BF16, 16),
+                   std::pair(DataType::DT_FLOAT, 32)}[trial % 4];
     const int m = size();
     const int n = size();
     const int k = size();

@@ -101,11 +101,11 @@ BELAY_API void asc_copy_l12fb(void* dst, const void* src, uint16_t bursts, uint1
   belay::CopyBlocks(BELAY_CALL, BELAY_BYTES(kFixpipe, dst), BELAY_BYTES(kL1, src), {bursts, length, src_gap, dst_gap});
 }
 
-#define BELAY_LOAD_FROM_GM(name, space)                                                                             \
-  template <typename T>                                                                                             \
-  BELAY_API void name(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) {     \
-    belay::LoadFractalRun(BELAY_CALL, BELAY_TYPED(space, T, dst), {nullptr, src, belay::cce::kElement<T>},          \
-                          {start, repeats, src_stride, dst_gap, false, belay::FractalRun::Turn::kNone, 0});         \
+#define BELAY_LOAD_FROM_GM(name, space)                                                                         \
+  template <typename T>                                                                                         \
+  BELAY_API void name(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) { \
+    belay::LoadFractalRun(BELAY_CALL, BELAY_TYPED(space, T, dst), {nullptr, src, belay::cce::kElement<T>},      \
+                          {start, repeats, src_stride, dst_gap, false, belay::FractalRun::Turn::kNone, 0});     \
   }
 BELAY_LOAD_FROM_GM(asc_copy_gm2l0a, kL0a)
 BELAY_LOAD_FROM_GM(asc_copy_gm2l0b, kL0b)
@@ -116,27 +116,34 @@ BELAY_API void asc_copy_gm2l1(T* dst, T* src, uint16_t start, uint8_t repeats, u
                         {start, repeats, src_stride, dst_gap, false, belay::FractalRun::Turn::kNone, 0});
 }
 
-#define BELAY_LOAD_FROM_L1(name, space)                                                                                \
-  template <typename T>                                                                                                \
-  BELAY_API void name(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) {        \
-    belay::LoadFractalRun(BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                            \
-                          {start, repeats, src_stride, dst_gap, false, belay::FractalRun::Turn::kNone, 0});            \
-  }                                                                                                                    \
-  template <typename T>                                                                                                \
-  BELAY_API void name##_trans(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap,  \
-                              bool backwards, uint16_t fractal_gap) {                                                  \
-    belay::LoadFractalRun(BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                            \
-                          {start, repeats, src_stride, dst_gap, backwards, belay::FractalRun::Turn::kSquares,          \
-                           fractal_gap});                                                                              \
-  }                                                                                                                    \
-  template <typename T>                                                                                                \
-  BELAY_API void name(T* dst, T* src, uint16_t columns, uint16_t rows, uint16_t column, uint16_t row, uint8_t stride_w, \
-                      uint8_t stride_h, uint8_t filter_w, uint8_t filter_h, uint8_t dilation_w, uint8_t dilation_h,    \
-                      bool wide_filter, bool tall_filter, bool transposes, bool right, uint16_t channels) {            \
-    belay::LoadPatches(BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                               \
-                       {{0, 0, 0, filter_h + 256U * tall_filter, stride_h, dilation_h},                                \
-                        {0, 0, 0, filter_w + 256U * wide_filter, stride_w, dilation_w},                                \
-                        channels, row, column, rows, columns, transposes, right});                                     \
+#define BELAY_LOAD_FROM_L1(name, space)                                                                               \
+  template <typename T>                                                                                               \
+  BELAY_API void name(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap) {       \
+    belay::LoadFractalRun(BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                           \
+                          {start, repeats, src_stride, dst_gap, false, belay::FractalRun::Turn::kNone, 0});           \
+  }                                                                                                                   \
+  template <typename T>                                                                                               \
+  BELAY_API void name##_trans(T* dst, T* src, uint16_t start, uint8_t repeats, uint16_t src_stride, uint16_t dst_gap, \
+                              bool backwards, uint16_t fractal_gap) {                                                 \
+    belay::LoadFractalRun(                                                                                            \
+        BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                                             \
+        {start, repeats, src_stride, dst_gap, backwards, belay::FractalRun::Turn::kSquares, fractal_gap});            \
+  }                                                                                                                   \
+  template <typename T>                                                                                               \
+  BELAY_API void name(T* dst, T* src, uint16_t columns, uint16_t rows, uint16_t column, uint16_t row,                 \
+                      uint8_t stride_w, uint8_t stride_h, uint8_t filter_w, uint8_t filter_h, uint8_t dilation_w,     \
+                      uint8_t dilation_h, bool wide_filter, bool tall_filter, bool transposes, bool right,            \
+                      uint16_t channels) {                                                                            \
+    belay::LoadPatches(BELAY_CALL, BELAY_TYPED(space, T, dst), BELAY_TYPED(kL1, T, src),                              \
+                       {{0, 0, 0, filter_h + 256U * tall_filter, stride_h, dilation_h},                               \
+                        {0, 0, 0, filter_w + 256U * wide_filter, stride_w, dilation_w},                               \
+                        channels,                                                                                     \
+                        row,                                                                                          \
+                        column,                                                                                       \
+                        rows,                                                                                         \
+                        columns,                                                                                      \
+                        transposes,                                                                                   \
+                        right});                                                                                      \
   }
 BELAY_LOAD_FROM_L1(asc_copy_l12l0a, kL0a)
 BELAY_LOAD_FROM_L1(asc_copy_l12l0b, kL0b)
@@ -146,25 +153,29 @@ BELAY_API void asc_copy_l12l0b_sparse(int8_t* dst, int8_t* src, const void* inde
                     start, repeats);
 }
 
-#define BELAY_FILL(name, space)                                                                                    \
-  template <typename Value>                                                                                        \
-  BELAY_API void name(void* dst, Value value, const asc_fill_value_config& config) {                               \
-    static_assert(sizeof value == 2 || std::is_integral_v<Value>, "the value is half, bfloat16_t or uint32_t");    \
-    belay::FillBlocks(BELAY_CALL, BELAY_TYPED(space, Value, dst), config.repeat, config.blk_num, config.dst_gap,   \
-                      belay::BitsOf(value));                                                                       \
+#define BELAY_FILL(name, space)                                                                                  \
+  template <typename Value>                                                                                      \
+  BELAY_API void name(void* dst, Value value, const asc_fill_value_config& config) {                             \
+    static_assert(sizeof value == 2 || std::is_integral_v<Value>, "the value is half, bfloat16_t or uint32_t");  \
+    belay::FillBlocks(BELAY_CALL, BELAY_TYPED(space, Value, dst), config.repeat, config.blk_num, config.dst_gap, \
+                      belay::BitsOf(value));                                                                     \
   }
 BELAY_FILL(asc_fill_l1, kL1)
 BELAY_FILL(asc_fill_l0a, kL0a)
 BELAY_FILL(asc_fill_l0b, kL0b)
 
 // With `from_bias`, the high half of `c` is the bias's address in BT.
-#define BELAY_MMAD(Input, pads_k, sparse)                                                                           \
-  const belay::Local bias = BELAY_TYPED(kBias, Sum, reinterpret_cast<void*>(belay::BitsOf(c) >> 32));               \
-  using Start = belay::MmadOrder::Start;                                                                            \
-  belay::MultiplyFractals(                                                                                          \
-      BELAY_CALL, BELAY_TYPED(kL0c, Sum, from_bias ? reinterpret_cast<Sum*>(belay::BitsOf(c) & UINT32_MAX) : c),    \
-      BELAY_TYPED(kL0a, Input, a), BELAY_TYPED(kL0b, Input, b), from_bias ? &bias : nullptr,                        \
-      {m, n, k, from_zero ? Start::kZero : from_bias ? Start::kBias : Start::kSums, unit_flag, pads_k, sparse})
+#define BELAY_MMAD(Input, pads_k, sparse)                                                                        \
+  const belay::Local bias = BELAY_TYPED(kBias, Sum, reinterpret_cast<void*>(belay::BitsOf(c) >> 32));            \
+  using Start = belay::MmadOrder::Start;                                                                         \
+  belay::MultiplyFractals(                                                                                       \
+      BELAY_CALL, BELAY_TYPED(kL0c, Sum, from_bias ? reinterpret_cast<Sum*>(belay::BitsOf(c) & UINT32_MAX) : c), \
+      BELAY_TYPED(kL0a, Input, a), BELAY_TYPED(kL0b, Input, b), from_bias ? &bias : nullptr,                     \
+      {m, n, k,                                                                                                  \
+       from_zero   ? Start::kZero                                                                                \
+       : from_bias ? Start::kBias                                                                                \
+                   : Start::kSums,                                                                               \
+       unit_flag, pads_k, sparse})
 
 template <typename Sum, typename T>
 BELAY_API void asc_mmad(Sum* c, T* a, T* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool pads_k,
@@ -181,24 +192,24 @@ BELAY_API void asc_mmad_sparse(Sum* c, int8_t* a, int8_t* b, uint16_t m, uint16_
                                bool from_bias, bool from_zero) {
   BELAY_MMAD(int8_t, false, true);
 }
-#define BELAY_MMAD_WITH_OFFSETS(name)                                                                               \
-  template <typename Sum, typename T>                                                                               \
-  BELAY_API void name(Sum* c, T* a, T* b, uint16_t m, uint16_t k, uint16_t n, uint8_t /*reserved*/,                 \
-                      uint8_t /*weight_offset*/, uint8_t unit_flag, bool pads_k, bool offsets_weights,              \
-                      bool from_bias, bool from_zero) {                                                             \
-    if (offsets_weights) belay::Lack(BELAY_CALL, "with is_weight_offset");                                          \
-    name(c, a, b, m, k, n, unit_flag, pads_k, from_bias, from_zero);                                                \
+#define BELAY_MMAD_WITH_OFFSETS(name)                                                                                  \
+  template <typename Sum, typename T>                                                                                  \
+  BELAY_API void name(Sum* c, T* a, T* b, uint16_t m, uint16_t k, uint16_t n, uint8_t /*reserved*/,                    \
+                      uint8_t /*weight_offset*/, uint8_t unit_flag, bool pads_k, bool offsets_weights, bool from_bias, \
+                      bool from_zero) {                                                                                \
+    if (offsets_weights) belay::Lack(BELAY_CALL, "with is_weight_offset");                                             \
+    name(c, a, b, m, k, n, unit_flag, pads_k, from_bias, from_zero);                                                   \
   }
 BELAY_MMAD_WITH_OFFSETS(asc_mmad)
 BELAY_MMAD_WITH_OFFSETS(asc_mmad_s4)
 
-#define BELAY_WRITE_OUT(name, destination)                                                                            \
-  template <typename T, typename Sum>                                                                                 \
-  BELAY_API void name(T* dst, Sum* src, uint16_t columns, uint16_t rows, uint32_t dst_stride, uint16_t src_stride,    \
-                      uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits_channels, bool to_nd) {             \
-    belay::WriteSums(BELAY_CALL, destination, BELAY_TYPED(kL0c, Sum, src),                                            \
-                     {rows, columns, src_stride, dst_stride, mode, relu, unit_flag, to_nd, splits_channels},          \
-                     belay::FixpipeRegistersOf(BELAY_CALL));                                                          \
+#define BELAY_WRITE_OUT(name, destination)                                                                         \
+  template <typename T, typename Sum>                                                                              \
+  BELAY_API void name(T* dst, Sum* src, uint16_t columns, uint16_t rows, uint32_t dst_stride, uint16_t src_stride, \
+                      uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits_channels, bool to_nd) {          \
+    belay::WriteSums(BELAY_CALL, destination, BELAY_TYPED(kL0c, Sum, src),                                         \
+                     {rows, columns, src_stride, dst_stride, mode, relu, unit_flag, to_nd, splits_channels},       \
+                     belay::FixpipeRegistersOf(BELAY_CALL));                                                       \
   }
 BELAY_WRITE_OUT(asc_copy_l0c2gm, (belay::End{nullptr, dst, belay::kTypeOf<T>}))
 BELAY_WRITE_OUT(asc_copy_l0c2l1, BELAY_TYPED(kL1, T, dst))

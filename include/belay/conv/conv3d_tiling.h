@@ -39,7 +39,20 @@ END_TILING_DATA_DEF
 
 namespace ConvCommonApi {
 
-enum class ConvFormat : uint32_t { ND, NCHW, NHWC, HWCN, DHWNC, DHWCN, NDHWC, NCDHW, NC1HWC0, NDC1HWC0, FRACTAL_Z_3D, MAX };
+enum class ConvFormat : uint32_t {
+  ND,
+  NCHW,
+  NHWC,
+  HWCN,
+  DHWNC,
+  DHWCN,
+  NDHWC,
+  NCDHW,
+  NC1HWC0,
+  NDC1HWC0,
+  FRACTAL_Z_3D,
+  MAX
+};
 enum class ConvDtype : uint32_t { FLOAT16, FLOAT32, BF16, INT4, INT8, UINT8, INT32, INT64, UINT64, CONVDTYPEMAX };
 enum class TPosition : uint8_t { GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC };
 
@@ -73,7 +86,9 @@ class Conv3dTiling {
   void SetOrgInputShape(int64_t channels, int64_t d, int64_t h, int64_t w) {
     t_.orgCi = channels, t_.orgDi = d, t_.orgHi = h, t_.orgWi = w;
   }
-  void SetSingleWeightShape(int64_t channels, int64_t d, int64_t h, int64_t w) { single_weights_ = channels * d * h * w; }
+  void SetSingleWeightShape(int64_t channels, int64_t d, int64_t h, int64_t w) {
+    single_weights_ = channels * d * h * w;
+  }
   void SetSingleOutputShape(int64_t channels, int64_t d, int64_t m) {
     t_.singleCoreCo = channels, t_.singleCoreDo = d, t_.singleCoreM = m;
   }
