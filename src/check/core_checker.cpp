@@ -227,6 +227,24 @@ void CoreChecker::CleanCache(Range lines) {
   if (cache_.Clean(lines, ordering_.now(Pipe::kS))) ordering_.Start(Pipe::kS);
 }
 
+void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follows) {
+  const Probe probe = {place, place.bounds(), place.space, carrier, Use::kWrite};
+  Clock known = follows;
+  known[carrier] = order::kNever;
+  ForEachHazard(probe, known, [&](const Access& own, Range shared) {
+    const report::Finding::Key key = {Kind::kCoreRace, Severity::kError, core_.site(), own.site};
+    if (!core_.IsNew(key)) return;
+    core_.Report(
+        {key,
+         fmt::format("{} writes {} of {} that {} may be {}", core_.call().name, DescribeBytes(place.space, shared),
+                     core_.name(), own.site->call.name, Participle(own.use)),
+         {{own.site, fmt::format("the {}, on pipe {}", Noun(own.use), Name(own.pipe))},
+          {nullptr, "order them with a cross-core flag, set on the pipe of whichever comes first"}}});
+  });
+  Record(probe, 0);
+  place.ForEachRun([&](Range run) { definedness_.in(place.space).Define(run); });
+}
+
 void CoreChecker::Finish() {
   std::vector<Access> accesses;
   for (auto& logs : memory(Space::kGm).logs) {

@@ -18,6 +18,7 @@ class CoreChecker : public machine::Observer {
   void AccessUb(Range bytes, Use use) override;
   void AccessGm(const machine::Placement& placement, Use use) override;
   void CleanCache(Range lines) override;
+  void Receive(const Operand& place, Pipe carrier, const order::Clock& follows) override;
   void Synchronize() override;
   void Finish() override;
 

@@ -100,6 +100,9 @@ class Core {
   std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use);
   void CleanCache(Range lines);
 
+  // Takes in what other cores have written here, as far as the view tells of it. Returns what the hearer has learnt.
+  order::Clock TakeParcels(const order::View& view);
+
   // Where an on-chip source is, for the few calls whose lowering depends on the data.
   const std::byte* Peek(const Operand& operand);
 
@@ -142,6 +145,8 @@ class Core {
   void PlaceInGm(Use use, Placement& placement);
   const Allocation& FindAllocation(Range bounds, Use use);
   void Poll(uint64_t address);
+  bool CanSend(Space space, Range bounds) const;
+  void Send(const Instruction& instruction);
 
   // Initial-exec makes each use one load.
   [[gnu::tls_model("initial-exec")]] static inline thread_local Core* current_ = nullptr;
@@ -157,6 +162,8 @@ class Core {
   const Identity identity_;
   LocalMemory memory_;
   std::map<const void*, uint32_t> ub_arrays_;  // addresses, by declaration
+  std::vector<std::pair<Moment, order::Tick>> parcels_taken_;
+  bool sending_ = false;
   std::unique_ptr<Observer> observer_;
   std::unique_ptr<Registers> registers_;
   std::unique_ptr<Core> deputy_;

@@ -14,8 +14,10 @@ std::mutex atomic_stores;
 
 inline std::byte* Core::PlaceOnChip(Space space, Range bounds, Use use) {
   if (!memory_.Reach(space, bounds.end)) [[unlikely]] {
-    Fail(Kind::kOutOfBounds, "{} {} bytes {}..{}, but a {} core of {} has {} bytes of it", Verb(use), Name(space),
-         bounds.begin, bounds.end - 1, Name(identity_.kind), soc().name, memory_.capacity(space));
+    sending_ = use == Use::kWrite && CanSend(space, bounds);
+    if (!sending_)
+      Fail(Kind::kOutOfBounds, "{} {} bytes {}..{}, but a {} core of {} has {} bytes of it", Verb(use), Name(space),
+           bounds.begin, bounds.end - 1, Name(identity_.kind), soc().name, memory_.capacity(space));
   }
   return memory_.base(space) + bounds.begin;
 }
@@ -86,6 +88,7 @@ void Core::Execute(const Instruction& instruction) {
   }
   compute::Execute(instruction, pointers);
   if (atomic) atomic_lock_.unlock();
+  if (std::exchange(sending_, false)) Send(instruction);
 }
 
 std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use) {

@@ -31,6 +31,15 @@ void Launch::FlushOutput() {
 void Launch::Finish() {
   FlushOutput();
   if (observer == nullptr) return;
+  for (const auto& [receiver, waiting] : parcels.undelivered()) {
+    if (waiting.empty() || faulted) continue;
+    const Parcel& parcel = waiting.front();
+    Report({{Kind::kCoreRace, Severity::kError, parcel.site},
+            fmt::format("{} writes the {} of {}, which never waits for it", parcel.site->call.name,
+                        Name(parcel.place.space), CoreName(receiver)),
+            {{nullptr, fmt::format("follow it with a cross-core flag set on PIPE_{}", Name(parcel.written.pipe))}}},
+           parcel.written.core);
+  }
   for (const auto& [signal, receiver, channel, overflows] : cross_core.TakeFaults()) {
     const char* call = signal->site->call.name;
     if (overflows) {

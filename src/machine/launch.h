@@ -9,6 +9,7 @@
 #include "isa/soc.h"
 #include "machine/cross_core.h"
 #include "machine/observer.h"
+#include "machine/parcels.h"
 #include "report/finding.h"
 
 namespace belay::machine {
@@ -40,6 +41,7 @@ class Launch {
 
   const LaunchPlan plan;
   CrossCore cross_core;
+  Parcels parcels;
   report::FindingSet findings;
   LaunchObserver* observer = nullptr;  // null when checks are off
   std::atomic<bool> faulted = false;   // some core was stopped

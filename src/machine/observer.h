@@ -6,6 +6,7 @@
 
 #include "compute/compute.h"
 #include "machine/global_memory.h"
+#include "order/clock.h"
 
 namespace belay::machine {
 
@@ -35,6 +36,8 @@ class Observer {
   virtual void AccessUb(Range bytes, Use use) = 0;
   virtual void AccessGm(const Placement& placement, Use use) = 0;
   virtual void CleanCache(Range lines) = 0;
+  // Another core has written these bytes, knowing only that the work in `follows` was over.
+  virtual void Receive(const Operand& place, Pipe carrier, const order::Clock& follows) = 0;
 
   // Comes before the core signals or waits for another.
   virtual void Synchronize() = 0;

@@ -144,8 +144,10 @@ bool Pipes::Run(Pipe pipe, const Route& route) {
 
 bool Pipes::Run(Pipe pipe, Reception reception) {
   const auto signal = core_.launch().cross_core.TryWait(core_.id(), reception.channel, reception.tick);
-  if (signal && ordered_) Acquire(pipe, ordering_.Import(pipe, signal->view));
-  return signal != nullptr;
+  if (!signal) return false;
+  if (core_.soc().arch == Arch::k3510) Acquire(pipe, core_.TakeParcels(signal->view));
+  if (ordered_) Acquire(pipe, ordering_.Import(pipe, signal->view));
+  return true;
 }
 
 // An Mmad waits for its part of L0C to be empty, a Fixpipe for it to be full.
