@@ -29,6 +29,10 @@ void QuantizeRows(Type to, Type from, const Rows& rows) {
         const auto whole = hn::BitCast(di, value);
         const auto shifted = hn::Shr(whole, hn::Add(hn::And(high, hn::Set(di, 15)), hn::Set(di, 1)));
         const auto narrow = clamp(shifted, hn::Set(di, INT16_MIN), hn::Set(di, INT16_MAX));
+        if (to == Type::kInt16) {
+          StoreRaw(hn::DemoteTo(hn::Rebind<int16_t, decltype(d)>(), narrow), dst + 2 * i, rows.length - i);
+          continue;
+        }
         value = hn::ConvertTo(d, hn::IfThenElse(hn::TestBit(high, hn::Set(di, 16)), narrow, whole));
       }
       value = hn::Mul(value, hn::BitCast(d, hn::AndNot(hn::Set(di, 0x1fff), low)));

@@ -45,8 +45,8 @@ Matrix Finish(Pieces& pieces, const WriteOutOptions& options, MoveOptions& move,
         space == Space::kImmediate
             ? Operand::Immediate(Type::kUint64, address)
             : Operand::In(space, Type::kUint64, Region::Of(address, kStripBytes, {}, {1, kStripBytes}));
-    const bool bytes = to == Type::kInt8 || to == Type::kUint8;
-    run({Op::kQuantize, Pipe::kFix, Latch(bytes ? to : Type::kFloat, {}), same, words}, kQuantized);
+    const bool whole = to == Type::kInt8 || to == Type::kUint8 || (to == Type::kInt16 && sums.type == Type::kInt32);
+    run({Op::kQuantize, Pipe::kFix, Latch(whole ? to : Type::kFloat, {}), same, words}, kQuantized);
   }
   return sums;
 }

@@ -29,6 +29,16 @@ struct LoadData2DParams {
 };
 using LoadData2dParams = LoadData2DParams;
 
+// The 950's. Programs for both chips name it in code that A2 never runs.
+struct LoadData2DParamsV2 {
+  uint32_t mStartPosition = 0, kStartPosition = 0;
+  uint16_t mStep = 0, kStep = 0;
+  int32_t srcStride = 0;
+  uint16_t dstStride = 0;
+  bool ifTranspose = false;
+  uint8_t sid = 0;
+};
+
 struct LoadData2dTransposeParams {
   uint16_t startIndex = 0;
   uint8_t repeatTimes = 0;
@@ -279,6 +289,11 @@ BELAY_API void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, co
 template <typename T>
 BELAY_API void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const LoadData2DParams& params) {
   belay::asc::Load2d(dst.local(), src.end(), params);
+}
+
+template <typename T, template <typename> class Source>
+BELAY_API void LoadData(const LocalTensor<T>&, const Source<T>&, const LoadData2DParamsV2&) {
+  belay::Lack({"LoadData"}, "with LoadData2DParamsV2");
 }
 
 template <typename T>

@@ -197,6 +197,11 @@ struct SparseMatmulType : MatmulType<kPosition, kFormat, Element, kMayTranspose,
   static constexpr TPosition indexPosition = kIndexPosition;
 };
 
+template <typename T>
+struct GetMmDstType {
+  using Type = std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>, int32_t, float>;
+};
+
 using DataCopyOutParams = belay::TileCopy;
 
 template <void (*kCopyOut)(const void*, const LocalTensor<int8_t>&, const void*, uint64_t, uint64_t) = nullptr,

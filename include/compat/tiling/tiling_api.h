@@ -1,5 +1,9 @@
 #pragma once
 
+// Programs rely on this header for these.
+#include <iostream>
+#include <vector>
+
 #include "belay/conv/conv3d_tiling.h"
 #include "belay/tiling/matmul_tiling.h"
 
