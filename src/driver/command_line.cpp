@@ -243,6 +243,8 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
       "--no-check", [&] { sets("BELAY_NO_CHECK")("1"); }, "Compute values only");
   run->add_flag_callback(
       "--strict", [&] { sets("BELAY_STRICT")("1"); }, "Count warnings as errors");
+  run->add_flag_callback(
+      "--zero-memory", [&] { sets("BELAY_ZERO_MEMORY")("1"); }, "Start memory as zeros, not NaNs");
   run->add_option_function<std::string>("--threads", sets("BELAY_THREADS"),
                                         "Host threads; default: all usable processors")
       ->check(CLI::Range(1, 1024));

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
-#include "compute/compute.h"
-
 namespace belay::machine {
 namespace {
 
@@ -45,7 +43,7 @@ void* GlobalMemory::Allocate(uint64_t bytes, uint64_t limit, bool numbered) {
 
   auto* memory = reinterpret_cast<std::byte*>(*begin);
   if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  compute::Poison(memory, RoundUp(bytes, kBlockBytes) + kBlockBytes);
+  MakeFresh(memory, RoundUp(bytes, kBlockBytes) + kBlockBytes);
   return memory;
 }
 

@@ -2,8 +2,6 @@
 
 #include <vector>
 
-#include "compute/compute.h"
-
 namespace belay::machine {
 namespace {
 
@@ -17,7 +15,8 @@ std::vector<std::unique_ptr<Mapping>>& Pool(CoreKind kind) {
 
 LocalMemory::LocalMemory(const Soc& soc, CoreKind kind) : soc_(soc), kind_(kind) {
   auto& pool = Pool(kind);
-  if (pool.empty()) pool.push_back(std::make_unique<Mapping>(RoundUp(kOnChipSpaces * kSpacing, size_t{1} << 20), size_t{1} << 32));
+  if (pool.empty())
+    pool.push_back(std::make_unique<Mapping>(RoundUp(kOnChipSpaces * kSpacing, size_t{1} << 20), size_t{1} << 32));
   mapping_ = std::move(pool.back());
   pool.pop_back();
   base_ = mapping_->data();
@@ -35,7 +34,7 @@ bool LocalMemory::Extend(Space space, uint64_t end) {
   if (end > capacity(space)) return false;
   uint32_t& ready = ready_[Index(space)];
   const auto next = static_cast<uint32_t>(RoundUp(end, kStep));
-  compute::Poison(base(space) + ready, next - ready);
+  MakeFresh(base(space) + ready, next - ready);
   ready = next;
   return true;
 }

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "isa/region.h"
+#include "compute/compute.h"
 
 namespace belay::machine {
 
@@ -20,6 +20,14 @@ Mapping::Mapping(size_t bytes, size_t alignment) : bytes_(bytes) {
   data_ = static_cast<std::byte*>(memory) + skipped;
   munmap(memory, skipped);
   munmap(data_ + bytes, alignment - skipped);
+}
+
+void MakeFresh(std::byte* memory, size_t bytes) {
+  if (fresh_memory_is_zero) {
+    std::fill_n(memory, bytes, std::byte{0});
+  } else {
+    compute::Poison(memory, bytes);
+  }
 }
 
 Mapping::~Mapping() { munmap(data_, bytes_); }

@@ -19,4 +19,10 @@ class Mapping {
   size_t bytes_;
 };
 
+// Set before any launch.
+inline bool fresh_memory_is_zero = false;
+
+// Gives memory the contents that it has before anything writes it.
+void MakeFresh(std::byte* memory, size_t bytes);
+
 }  // namespace belay::machine

@@ -46,8 +46,12 @@ void ChooseSoc(const char* name) { chosen_soc = FindSoc(name); }
 namespace runtime {
 
 Options OptionsFromEnvironment() {
-  return {Number("BELAY_NO_CHECK", 0, 1, 0) == 0, Number("BELAY_STRICT", 0, 1, 0) == 1,
-          Number("BELAY_THREADS", 1, kMostThreads, UsableProcessors()), Path("BELAY_REPORT"), Path("BELAY_SUPPRESS")};
+  return {Number("BELAY_NO_CHECK", 0, 1, 0) == 0,
+          Number("BELAY_STRICT", 0, 1, 0) == 1,
+          Number("BELAY_ZERO_MEMORY", 0, 1, 0) == 1,
+          Number("BELAY_THREADS", 1, kMostThreads, UsableProcessors()),
+          Path("BELAY_REPORT"),
+          Path("BELAY_SUPPRESS")};
 }
 
 const Soc& ProcessSoc() { return chosen_soc != nullptr ? *chosen_soc : *FindSoc(kDefaultSoc); }

@@ -10,6 +10,7 @@ namespace belay::runtime {
 struct Options {
   bool check = true;
   bool strict = false;
+  bool zero_memory = false;
   unsigned threads = 1;
   std::string report_path;
   std::string suppress_path;

@@ -44,6 +44,7 @@ Process& Instance() {
 // Writing the report now means that an earlier run's never outlives a crash of this one.
 [[gnu::constructor]] void AtStart() {
   machine::fail_on_host = FailOnHost;
+  machine::fresh_memory_is_zero = Instance().options.zero_memory;
   if (!Instance().reporter.WriteReport()) Exit(kExitUsage);
 }
 

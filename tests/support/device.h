@@ -8,39 +8,12 @@
 #include <string>
 #include <vector>
 
-#include "acl/acl.h"
+#include "../../examples/host.h"
 #include "belay/cce/builtins.h"
 
 namespace test {
 
-// An array in GM. A kernel's lambda captures its data(), not the array itself.
-template <typename T>
-class Gm {
- public:
-  // Nothing has written the elements.
-  explicit Gm(size_t count) : count_(count) { aclrtMalloc(&data_, size(), ACL_MEM_MALLOC_HUGE_FIRST); }
-  explicit Gm(const std::vector<T>& values) : Gm(values.size()) {
-    aclrtMemcpy(data_, size(), values.data(), size(), ACL_MEMCPY_HOST_TO_DEVICE);
-  }
-  Gm(const Gm&) = delete;
-  Gm& operator=(const Gm&) = delete;
-  ~Gm() { aclrtFree(data_); }
-
-  T* data() const { return static_cast<T*>(data_); }
-  uint8_t* bytes() const { return static_cast<uint8_t*>(data_); }
-
-  std::vector<T> Read() const {
-    std::vector<T> values(count_);
-    aclrtMemcpy(values.data(), size(), data_, size(), ACL_MEMCPY_DEVICE_TO_HOST);
-    return values;
-  }
-
- private:
-  size_t size() const { return count_ * sizeof(T); }
-
-  void* data_ = nullptr;
-  size_t count_;
-};
+using example::Gm;
 
 template <int kCubes, int kVectors, typename Body>
 void Launch(uint32_t blocks, const Body& body) {

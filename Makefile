@@ -1,0 +1,36 @@
+# A thin front for the CMake project in build/.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+
+.PHONY: all configure demo test sanitize bench lint clean
+
+all: configure
+	@cmake --build $(BUILD) -j $(JOBS) --target belay
+
+configure:
+	@scripts/install-dependencies
+	@test -f $(BUILD)/build.ninja -o -f $(BUILD)/Makefile || cmake -B $(BUILD) -G Ninja $(CMAKE_FLAGS)
+
+demo: all
+	$(BUILD)/bin/belay run examples/add.asc
+	@echo "The same tool on a kernel that lacks a flag:"
+	$(BUILD)/bin/belay run examples/broken/missing_flag.asc; test $$? = 66
+
+test: all
+	@cmake --build $(BUILD) -j $(JOBS) --target tests
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+
+# Scripts build their own programs, which would lack the sanitizer's runtime.
+sanitize:
+	$(MAKE) test BUILD=build-address CMAKE_FLAGS=-DBELAY_SANITIZE=address,undefined CTEST_FLAGS="-LE script"
+	$(MAKE) test BUILD=build-thread CMAKE_FLAGS=-DBELAY_SANITIZE=thread CTEST_FLAGS="-LE script"
+
+bench: all
+	python3 bench/run.py $(BUILD)/bin/belay $(BENCH_FLAGS)
+
+lint: configure
+	@scripts/lint $(BUILD)
+
+clean:
+	rm -rf $(BUILD) build-address build-thread
