@@ -41,6 +41,10 @@ uint64_t FirstEqual(const std::vector<uint64_t>& bits, uint64_t begin, uint64_t 
   return found;
 }
 
+bool BitAt(const std::byte* bits, uint64_t position) {
+  return (std::to_integer<int>(bits[position / 8]) >> position % 8 & 1) != 0;
+}
+
 template <typename T>
 bool HoldsPoison(uint64_t address) {
   T value;
@@ -132,6 +136,10 @@ std::optional<Definedness::Leak> Definedness::Flow(const Instruction& instructio
   if (holes_.empty()) return std::nullopt;
   if (instruction.op == Op::kMmad) {
     SpreadThroughMmad(instruction);
+  } else if (instruction.op == Op::kGather || instruction.op == Op::kCompress) {
+    SpreadToChosen(instruction, placements);
+  } else if (instruction.op == Op::kSelect) {
+    for (const Hole& hole : holes_) SpreadThroughSelect(instruction, hole, placements.src[2].host);
   } else {
     for (const Hole& hole : holes_) Spread(instruction, hole);
   }
@@ -156,10 +164,71 @@ void Definedness::Spread(const Instruction& instruction, const Hole& hole) {
   if (instruction.op == Op::kCopy) {
     spoilt = hole.bytes;
   } else if (IsElementwise(instruction.op) && !src.splat) {
-    spoilt = {elements.begin * size, elements.end * size};
+    const uint64_t from = ValuesPerElement(src.type);
+    const uint64_t to = ValuesPerElement(dst.type);
+    spoilt = {elements.begin * from / to * size, CeilDiv(elements.end * from, to) * size};
+  } else if (IsComparison(instruction.op) && !src.splat) {
+    // A byte that also holds good bits counts as good, or padding would spoil its neighbours.
+    spoilt = {CeilDiv(elements.begin, 8), elements.end == src.elements() ? dst.bytes : elements.end / 8};
+    if (spoilt.begin >= spoilt.end) return;
+  } else if (instruction.op == Op::kSort32 || instruction.op == Op::kMerge) {
+    // Where padding lands depends on its value, and its index tells it apart.
+    if (hole.bytes != Range{0, src.bytes} || hole.source > 0 || instruction.op == Op::kMerge) return;
   }
   const uint64_t run = dst.RunAddress(inner, middle, outer);
   target.Undefine({run + spoilt.begin, run + spoilt.end});
+}
+
+// Only the side that is taken counts.
+void Definedness::SpreadThroughSelect(const Instruction& select, const Hole& hole, const std::byte* bits) {
+  const Operand& dst = select.dst;
+  const auto [inner, middle, outer] = hole.index;
+  const uint64_t size = SizeOf(dst.type);
+  const uint64_t run = dst.RunAddress(inner, middle, outer);
+  bits += select.src[2].RunAddress(inner, middle, outer) - select.src[2].address;
+  Range lanes = {hole.bytes.begin / size, CeilDiv(hole.bytes.end, size)};
+  if (hole.source == 2) {
+    lanes = {std::max<uint64_t>(8 * hole.bytes.begin, select.first_bit) - select.first_bit,
+             8 * hole.bytes.end - select.first_bit};
+  } else if (select.src[hole.source].splat) {
+    lanes = {0, dst.elements()};
+  }
+  for (uint64_t lane = lanes.begin; lane < std::min(lanes.end, dst.elements()); ++lane) {
+    if (hole.source == 2 || BitAt(bits, select.first_bit + lane) == (hole.source == 0)) {
+      in(dst.space).Undefine({run + lane * size, run + (lane + 1) * size});
+    }
+  }
+}
+
+// Follows each element of a gather or a compression from where it comes.
+void Definedness::SpreadToChosen(const Instruction& instruction, const machine::Placements& placements) {
+  const Operand& dst = instruction.dst;
+  const Operand& guide = instruction.src[1];
+  const uint64_t size = SizeOf(dst.type);
+  const bool gathers = instruction.op == Op::kGather;
+  std::vector<bool> undefined(placements.src[0].bounds.end - placements.src[0].bounds.begin);
+  for (const auto& [source, index, bytes] : holes_) {
+    if (source != 0) continue;
+    const uint64_t run = instruction.src[0].RunAddress(index[0], index[1], index[2]) - instruction.src[0].address;
+    std::fill_n(undefined.begin() + static_cast<int64_t>(run + bytes.begin), bytes.end - bytes.begin, true);
+  }
+  uint64_t next = dst.address;
+  guide.ForEachIndex([&](uint32_t inner, uint32_t middle, uint32_t outer) {
+    const std::byte* choices = placements.src[1].host + (guide.RunAddress(inner, middle, outer) - guide.address);
+    if (gathers) next = dst.RunAddress(inner, middle, outer);
+    for (uint64_t lane = 0; lane < (gathers ? dst : instruction.src[0]).elements(); ++lane) {
+      uint64_t from = instruction.src[0].RunAddress(inner, middle, outer) - instruction.src[0].address + lane * size;
+      if (gathers) {
+        uint32_t offset;
+        std::memcpy(&offset, choices + lane * sizeof offset, sizeof offset);
+        from = offset * instruction.src[2].address - instruction.src[3].address;
+      } else if (!BitAt(choices, lane)) {
+        continue;
+      }
+      if (from >= undefined.size() || undefined[from]) in(dst.space).Undefine({next, next + size});
+      next += size;
+    }
+  });
 }
 
 // A hole in A spoils a row of C, and one in B or the bias a column. Padding along k is never read.

@@ -97,8 +97,8 @@ constexpr std::string_view Name(Pipe pipe) {
 }
 
 constexpr std::string_view Name(Space space) {
-  return std::array{
-      "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB", "sparse index buffer", "latch", "GM", "no memory"}[Index(space)];
+  return std::array{"UB",     "L1",     "L0A",   "L0B", "L0C",      "BT", "FB", "sparse index buffer",
+                    "L0A_MX", "L0B_MX", "latch", "GM",  "no memory"}[Index(space)];
 }
 
 constexpr std::string_view Name(Type type) { return kTypeNames[Index(type)]; }

@@ -23,8 +23,8 @@ struct Soc {
   constexpr uint32_t cores(CoreKind kind) const { return kind == CoreKind::kCube ? cube_cores : 2 * cube_cores; }
 
   constexpr uint32_t capacity(Space space) const {
-    constexpr std::array<uint32_t, kOnChipSpaces> kKib2201 = {192, 512, 64, 64, 128, 1, 4, 16, 1024};
-    constexpr std::array<uint32_t, kOnChipSpaces> kKib3510 = {248, 512, 64, 64, 256, 4, 4, 16, 1024};
+    constexpr std::array<uint32_t, kOnChipSpaces> kKib2201 = {192, 512, 64, 64, 128, 1, 4, 16, 0, 0, 1024};
+    constexpr std::array<uint32_t, kOnChipSpaces> kKib3510 = {248, 512, 64, 64, 256, 4, 4, 16, 4, 4, 1024};
     return 1024 * (arch == Arch::k2201 ? kKib2201 : kKib3510)[Index(space)];
   }
 };

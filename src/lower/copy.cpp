@@ -130,7 +130,53 @@ void CopyFractals(Core& core, Pipe pipe, const End& nz, const End& nd, const Fra
   }
 }
 
+// The bursts of a slice: where the first starts, and the axes along which the rest lie.
+struct SliceAxes {
+  uint64_t start = 0;
+  std::vector<Axis> axes;
+
+  SliceAxes(Core& core, std::span<const Slice> slices, uint32_t size) {
+    uint64_t pitch = size;
+    for (const Slice& slice : slices) {
+      const uint64_t burst = axes.empty() ? uint64_t{slice.burst} * kBlockBytes / size : 1;
+      const uint64_t span = uint64_t{slice.last} - slice.first + 1 + slice.gap;
+      if (slice.last < slice.first || burst == 0 || (!axes.empty() && slice.burst != 1)) {
+        core.Fail(Kind::kOperand, "has a slice of dimension {} with a bad range or burstLen", axes.size());
+      }
+      start += slice.first * pitch;
+      axes.push_back({static_cast<uint32_t>(span / (burst + slice.gap)), (burst + slice.gap) * pitch});
+      pitch *= slice.length;
+    }
+  }
+};
+
 }  // namespace
+
+void CopySlices(Call call, const End& dst, const End& src, const Slice* dst_slices, const Slice* src_slices,
+                uint32_t dimensions) {
+  Core& core = Core::Enter(call);
+  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
+  if (!pipe || dimensions == 0) return;
+  const SliceAxes to(core, {dst_slices, dimensions}, SizeOf(dst.type));
+  const SliceAxes from(core, {src_slices, dimensions}, SizeOf(src.type));
+  if (dst_slices->burst != src_slices->burst ||
+      !std::ranges::equal(to.axes, from.axes, {}, &Axis::count, &Axis::count)) {
+    core.Fail(Kind::kOperand, "has slices of different shapes");
+  }
+  uint64_t lines = 1;
+  for (const Axis& axis : std::span(to.axes).subspan(1)) lines *= axis.count;
+  Pieces pieces(core);
+  for (uint64_t line = 0; line < lines; ++line) {
+    const auto bursts = [&](const SliceAxes& side) {
+      uint64_t address = side.start;
+      for (uint64_t axis = 1, rest = line; axis < dimensions; rest /= side.axes[axis++].count) {
+        address += rest % side.axes[axis].count * side.axes[axis].stride;
+      }
+      return Region::Of(address, uint64_t{src_slices->burst} * kBlockBytes, side.axes[0]);
+    };
+    IssueCopy(pieces, *pipe, BindEnd(core, dst, bursts(to), Use::kWrite), BindEnd(core, src, bursts(from), Use::kRead));
+  }
+}
 
 void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
   Core& core = Core::Enter(call);

@@ -42,9 +42,10 @@ Region Patch::In(const Strided& operand) const {
   const uint32_t size = SizeOf(operand.tensor->type);
   const uint64_t block_stride = uint64_t{operand.block_stride} * kBlockBytes;
   const uint64_t repeat_stride = uint64_t{operand.repeat_stride} * kBlockBytes;
-  const uint32_t offset = first * size;
+  const uint32_t values = ValuesPerElement(operand.tensor->type);
+  const uint32_t offset = first * size / values;
   return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
-                    uint64_t{length} * size, {blocks, block_stride}, {repeats, repeat_stride});
+                    uint64_t{length} * size / values, {blocks, block_stride}, {repeats, repeat_stride});
 }
 
 Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands) {

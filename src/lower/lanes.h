@@ -26,6 +26,12 @@ class Lanes {
   uint32_t per_repeat() const { return per_repeat_; }
   uint32_t repeats() const { return repeats_ + (tail_ > 0 ? 1 : 0); }
 
+  // For instructions that ignore the mask. A partial repeat is completed or dropped.
+  void CoverWholeRepeats(bool complete) {
+    mask_ = ~__uint128_t{0};
+    repeats_ += std::exchange(tail_, 0) > 0 && complete ? 1 : 0;
+  }
+
   template <typename Visit>
   void ForEachPatch(Visit visit) const {
     for (uint32_t lane = Next(0, true); lane < per_repeat_ && repeats_ > 0;) {

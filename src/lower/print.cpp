@@ -5,7 +5,8 @@
 #include <bit>
 #include <cstring>
 
-#include "lower/registers.h"
+#include "belay/isa/copy.h"
+#include "lower/operands.h"
 
 namespace belay {
 
@@ -58,7 +59,66 @@ std::string Format(Core& core, const char* format, std::span<const PrintArgument
   return text;
 }
 
+std::string FormatElement(Type type, const std::byte* at) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, at, SizeOf(type));
+  const int unused = 64 - 8 * static_cast<int>(SizeOf(type));
+  if (type == Type::kHalf) return fmt::format("{:f}", static_cast<float>(Half::FromBits(bits)));
+  if (IsFloat(type)) return fmt::format("{:f}", std::bit_cast<float>(static_cast<uint32_t>(bits << (unused - 32))));
+  return IsSigned(type) ? fmt::to_string(static_cast<int64_t>(bits << unused) >> unused) : fmt::to_string(bits);
+}
+
+// Rows nest as the shape does. Elements that were not dumped are dashes.
+std::string FormatNested(std::span<const uint32_t> shape, std::span<const std::string>& elements) {
+  if (shape.empty()) {
+    return elements.empty() ? "-" : std::exchange(elements, elements.subspan(1)).front();
+  }
+  std::string text;
+  for (uint32_t i = 0; i < shape[0]; ++i) {
+    text += (i == 0 ? "" : shape.size() > 1 ? ",\n" : ", ") + FormatNested(shape.subspan(1), elements);
+  }
+  return "[" + text + "]";
+}
+
 }  // namespace
+
+void DumpElements(Call call, const End& tensor, uint32_t label, uint32_t count, const uint32_t* shape,
+                  uint32_t dimensions) {
+  constexpr uint64_t kMostBytes = 30 << 10;
+  constexpr std::array kNames = {"int8",  "uint8",  "int16",   "uint16",   "int32",  "uint32",
+                                 "int64", "uint64", "float16", "bfloat16", "float32"};
+  Core& core = Core::Enter(call);
+  const Space space = tensor.local != nullptr ? tensor.local->space : Space::kGm;
+  if (tensor.local != nullptr) lower::CheckTensor(core, *tensor.local, "dumped");
+  if (!HasArithmetic(tensor.type) || (space != Space::kGm && space != Space::kL0c && space > Space::kL1)) {
+    return core.Error(report::Kind::kOperand, "cannot dump {} in {}", Name(tensor.type), Name(space));
+  }
+  const uint64_t bytes = uint64_t{count} * SizeOf(tensor.type);
+  if (space != Space::kGm && core.memory().capacity(space) == 0) return;
+  if (bytes > kMostBytes)
+    return core.Warn(report::Kind::kTruncated, "prints nothing, as {} bytes exceed 30 KiB", bytes);
+
+  // The chip copies the data out between two full barriers.
+  const uint64_t address = tensor.local != nullptr ? tensor.local->address : reinterpret_cast<uint64_t>(tensor.global);
+  const Operand from = tensor.local != nullptr
+                           ? lower::Bind(core, *tensor.local, Region::Of(0, bytes), lower::Use::kRead)
+                           : Operand::In(space, tensor.type, Region::Of(address, bytes));
+  const Operand staged = lower::Latch(tensor.type, Region::Of(0, bytes));
+  core.pipes().Barrier(Pipe::kAll);
+  core.Issue({Op::kCopy, Pipe::kMte2, staged, from});
+  core.pipes().Barrier(Pipe::kAll);
+  const std::byte* data = core.Peek(staged);
+  std::vector<std::string> elements;
+  for (uint64_t at = 0; at < bytes; at += SizeOf(tensor.type))
+    elements.push_back(FormatElement(tensor.type, data + at));
+  std::span<const std::string> rest = elements;
+  core.launch().Print(
+      core.id(),
+      fmt::format(
+          "DumpTensor: desc={}, addr={:x}, data_type={}, position={}, dump_size={}\n{}\n", label, address,
+          kNames[Index(tensor.type)], Name(space), count,
+          FormatNested(shape != nullptr ? std::span(shape, dimensions) : std::span<const uint32_t>(&count, 1), rest)));
+}
 
 void PrintFormatted(const char* format, const PrintArgument* arguments, size_t count) {
   Core& core = Core::Enter({"printf"});

@@ -1,9 +1,7 @@
 // Sort32 and MrgSort.
 #include <numeric>
 
-#include "belay/isa/vector.h"
-#include "lower/indexed.h"
-#include "lower/type_rules.h"
+#include "lower/vector.h"
 
 namespace belay {
 
@@ -15,12 +13,47 @@ using lower::Use;
 namespace {
 
 constexpr uint32_t kRecordBytes = 8;
+constexpr uint32_t kElements = 32;
 
 void CheckScoreType(Core& core, Type type) {
   if (!lower::kReals.Has(type)) core.Fail(Kind::kOperand, "sorts half or float, not {}", Name(type));
 }
 
+Instruction SortOf(Core& core, const Local& dst, const Local& scores, const Local& indices, int32_t repeats) {
+  lower::CheckUbTensor(core, dst, "destination");
+  lower::CheckUbTensor(core, scores, "source");
+  lower::CheckUbTensor(core, indices, "index");
+  CheckScoreType(core, dst.type);
+  lower::CheckLimit(core, "repeatTime", repeats, 0, UINT8_MAX);
+  const auto rows = [&](uint64_t element_bytes) {
+    return Region::Of(0, kElements * element_bytes, {static_cast<uint32_t>(repeats), kElements * element_bytes});
+  };
+  return Instruction(Op::kSort32, Pipe::kV, Bind(core, dst, rows(kRecordBytes), Use::kWrite),
+                     Bind(core, scores, rows(SizeOf(scores.type)), Use::kRead),
+                     Bind(core, indices, rows(sizeof(uint32_t)), Use::kRead));
+}
+
 }  // namespace
+
+Operand lower::SortRuns(Pieces& pieces, const Operand& scores, const Operand& indices, uint64_t latch_address) {
+  uint64_t run = kElements * kRecordBytes;
+  const uint64_t bytes = scores.count[0] * run;
+  uint64_t from = latch_address;
+  uint64_t to = latch_address + bytes;
+  pieces.Issue(
+      {Op::kSort32, Pipe::kV, Latch(scores.type, Region::Of(from, run, {scores.count[0], run})), scores, indices});
+  for (; run < bytes; run *= 4, std::swap(from, to)) {
+    for (uint64_t first = 0; first < bytes; first += 4 * run) {
+      Instruction merge(Op::kMerge, Pipe::kV,
+                        Latch(scores.type, Region::Of(to + first, std::min(4 * run, bytes - first))));
+      for (uint64_t at = first; at < first + merge.dst.bytes; at += run) {
+        merge.Read(Latch(scores.type, Region::Of(from + at, std::min(run, bytes - at))));
+      }
+      pieces.Issue(merge);
+    }
+  }
+  return Latch(scores.type, Region::Of(from, bytes));
+}
 
 std::array<uint32_t, 4> lower::StopWhenExhausted(Core& core, Instruction& merge) {
   compute::Pointers pointers = {};
@@ -31,24 +64,44 @@ std::array<uint32_t, 4> lower::StopWhenExhausted(Core& core, Instruction& merge)
 }
 
 void SortRepeats(Call call, const Local& dst, const Local& scores, const Local& indices, int32_t repeats) {
-  constexpr uint32_t kElements = 32;
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  lower::CheckUbTensor(core, dst, "destination");
-  lower::CheckUbTensor(core, scores, "source");
-  lower::CheckUbTensor(core, indices, "index");
-  CheckScoreType(core, dst.type);
-  lower::CheckLimit(core, "repeatTime", repeats, 0, UINT8_MAX);
-  const auto rows = [&](uint64_t element_bytes) {
-    return Region::Of(0, kElements * element_bytes, {static_cast<uint32_t>(repeats), kElements * element_bytes});
-  };
-  const Instruction sort(Op::kSort32, Pipe::kV, Bind(core, dst, rows(kRecordBytes), Use::kWrite),
-                         Bind(core, scores, rows(SizeOf(scores.type)), Use::kRead),
-                         Bind(core, indices, rows(sizeof(uint32_t)), Use::kRead));
+  const Instruction sort = SortOf(core, dst, scores, indices, repeats);
   for (const Operand& src : sort.reads()) {
     if (repeats > 1) lower::ForbidOverlap(core, sort.dst, src);
   }
   core.Issue(sort);
+}
+
+void SortAll(Call call, const Local& dst, const Local& scores, const Local& indices, const Local& scratch,
+             int32_t repeats) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector)) return;
+  lower::CheckUbTensor(core, scratch, "scratch");
+  const Instruction sort = SortOf(core, dst, scores, indices, repeats);
+  if (sort.dst.empty()) return;
+  lower::Pieces pieces(core);
+  const Operand sorted = lower::SortRuns(pieces, sort.src[0], sort.src[1], 0);
+  if (repeats > 1) pieces.Poison(Pipe::kV, Bind(core, scratch, Region::Of(0, sorted.bytes), Use::kWrite));
+  pieces.Issue({Op::kCopy, Pipe::kV, Operand::In(Space::kUb, dst.type, Region::Of(dst.address, sorted.bytes)), sorted});
+}
+
+void SplitRecords(Call call, const Local& scores, const Local& indices, const Local& records, int32_t repeats) {
+  Core& core = Core::Enter(call);
+  if (!lower::OpenOperands(core, std::array{Strided{&scores}, Strided{&records}})) return;
+  lower::CheckUbTensor(core, indices, "destination");
+  CheckScoreType(core, scores.type);
+  lower::CheckLimit(core, "repeatTime", repeats, 0, UINT8_MAX);
+  const uint32_t count = kElements * static_cast<uint8_t>(repeats);
+  const Operand from = Bind(core, records, Region::Of(0, uint64_t{count} * kRecordBytes), Use::kRead);
+  // Either destination may lie over the records.
+  lower::Pieces pieces(core);
+  pieces.Issue({Op::kCopy, Pipe::kV, lower::Packed(from, from.type, 0), from});
+  for (const Local* to : {&scores, &indices}) {
+    const uint32_t size = SizeOf(to->type);
+    pieces.Issue({Op::kCopy, Pipe::kV, Bind(core, *to, Region::Of(0, size, {count, size}), Use::kWrite),
+                  lower::Latch(to->type, Region::Of(to == &indices ? 4 : 0, size, {count, kRecordBytes}))});
+  }
 }
 
 void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {

@@ -1,9 +1,8 @@
 // Transpose, TransDataTo5HD and TransData.
 #include <fmt/format.h>
 
-#include "belay/isa/vector.h"
 #include "lower/matrix.h"
-#include "lower/type_rules.h"
+#include "lower/vector.h"
 
 namespace belay {
 
@@ -79,11 +78,8 @@ void CheckShapes(Core& core, const Relayout& relayout) {
   }
 }
 
-}  // namespace
-
-void TransposeBlocks(Call call, const BlockLists& lists) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector) || lists.repeats == 0) return;
+void TransposeLists(Core& core, const BlockLists& lists) {
+  if (lists.repeats == 0) return;
   const Type type = lists.dst[0].type;
   const uint32_t size = SizeOf(type);
   if (size > 4) core.Fail(Kind::kOperand, "does not take {}", Name(type));
@@ -106,6 +102,50 @@ void TransposeBlocks(Call call, const BlockLists& lists) {
                 Latch(type, Region::Of(turned_at, column_bytes, {bytes / size, column_bytes}, batch)),
                 Latch(type, Region::Of(0, bytes, {kListLength, bytes}, batch))});
   MoveList(pieces, lists.dst, each(lists.dst_repeat_stride, lists.dst_high_half), turned_at, Use::kWrite);
+}
+
+}  // namespace
+
+void TransposeBlocks(Call call, const BlockLists& lists) {
+  Core& core = Core::Enter(call);
+  if (core.Runs(CoreKind::kVector)) TransposeLists(core, lists);
+}
+
+void TransposeListedBlocks(Call call, const Local& dst, const Local& src, BlockLists& lists) {
+  Core& core = Core::Enter(call);
+  if (!lower::OpenOperands(core, std::array{Strided{&dst}, Strided{&src}})) return;
+  const Type type = lists.dst[0].type;
+  for (const auto& [tensor, list] : {std::pair(&dst, lists.dst), std::pair(&src, lists.src)}) {
+    const Operand addresses = Bind(core, *tensor, Region::Of(0, kListLength * sizeof(uint64_t)), Use::kRead);
+    core.Issue({Op::kCopy, Pipe::kV, lower::Packed(addresses, addresses.type, 0), addresses});
+    const auto* words = reinterpret_cast<const uint64_t*>(lower::Settled(core, Pipe::kV, addresses));
+    std::ranges::transform(words, words + kListLength, list, [&](uint64_t word) { return AnywhereInUb(word, type); });
+  }
+  TransposeLists(core, lists);
+}
+
+void TransposeChannels(Call call, const Local& dst, const Local& src, const Local& scratch, uint32_t images,
+                       uint32_t channels, uint32_t pixels, bool to_channels_last) {
+  Core& core = Core::Enter(call);
+  if (!lower::OpenOperands(core, std::array{Strided{&dst}, Strided{&src}})) return;
+  lower::CheckUbTensor(core, scratch, "scratch");
+  const uint64_t size = SizeOf(dst.type);
+  lower::CheckType(core, dst.type, lower::kWords | lower::kBytes);
+  lower::CheckLimit(core, "cSize", channels, 0, 4095);
+  lower::CheckLimit(core, "hSize * wSize", pixels, 0, 4095);
+  if (pixels * size % kBlockBytes != 0) core.Error(Kind::kMisaligned, "needs planes of whole 32-byte blocks");
+  const auto [rows, columns] = to_channels_last ? std::pair(channels, pixels) : std::pair(pixels, channels);
+  const auto matrices = [&](uint32_t height, uint32_t width) {
+    return Region::Of(0, width * size, {height, width * size}, {images, height * size * width});
+  };
+  const Instruction turn(Op::kTranspose, Pipe::kV, Bind(core, dst, matrices(columns, rows), Use::kWrite),
+                         Bind(core, src, matrices(rows, columns), Use::kRead));
+  if (turn.dst.empty()) return;
+  lower::ForbidOverlap(core, turn.dst, turn.src[0]);
+  const uint64_t tiles = to_channels_last ? channels + 2 : 2 * channels + 1;
+  Pieces pieces(core);
+  pieces.Poison(Pipe::kV, Bind(core, scratch, Region::Of(0, tiles * (size == 1 ? 32 : 16) * kBlockBytes), Use::kWrite));
+  pieces.Issue(Instruction(turn));
 }
 
 void TransposeFractal(Call call, const Local& dst, const Local& src) {

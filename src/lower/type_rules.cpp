@@ -55,11 +55,12 @@ struct Conversion {
 };
 
 constexpr auto kConversionsOn2201 = std::to_array<Conversion>({
+    {kInt4x2, {kHalf}, kExact},
     {kInt8, {kHalf}, kExact},
     {kUint8, {kHalf}, kExact},
     {kInt16, {kHalf}, kExact | kRounded},
     {kInt16, {kFloat}, kExact},
-    {kHalf, {kInt8, kUint8}, kExact | kRounded},
+    {kHalf, {kInt4x2, kInt8, kUint8}, kExact | kRounded},
     {kHalf, {kInt16, kInt32}, kRounded},
     {kHalf, {kFloat}, kExact},
     {kBfloat16, {kInt32}, kRounded},

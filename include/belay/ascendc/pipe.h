@@ -1,6 +1,7 @@
 // TPipe, and the queues, buffers and pools that it hands memory to.
 #pragma once
 
+#include "belay/ascendc/copy.h"
 #include "belay/ascendc/sync.h"
 
 namespace belay::asc {
@@ -292,7 +293,37 @@ class TPipe : public belay::asc::Allocator<TPipe> {
     return belay::FindEventId({"FetchEventID"}, belay::asc::kEventPipes[static_cast<int>(event)], false);
   }
 
+  // A place in GM to which UB spills. `extent` is a count or DataCopyParams.
+  template <typename T>
+  BELAY_API void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t /*bytes*/) {
+    spill_ = reinterpret_cast<uint8_t*>(workspace.GetPhyAddr(0));
+  }
+  template <typename T, typename Extent = DataCopyParams>
+  BELAY_API void WriteSpmBuffer(const LocalTensor<T>& src, const Extent& extent, int32_t byte_offset = 0) {
+    Spill(SpillAt<T>(byte_offset), src, extent);
+  }
+  template <typename T, typename Extent = DataCopyParams>
+  BELAY_API void ReadSpmBuffer(const LocalTensor<T>& dst, const Extent& extent, int32_t byte_offset = 0) {
+    Spill(dst, SpillAt<T>(byte_offset), extent);
+  }
+
   BELAY_API belay::Pool* pool() { return nullptr; }
+
+ private:
+  template <typename T>
+  BELAY_API GlobalTensor<T> SpillAt(int32_t byte_offset) const {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer(reinterpret_cast<PrimT<T>*>(spill_ + byte_offset));
+    return tensor;
+  }
+  template <typename Dst, typename Src, typename Extent>
+  static BELAY_API void Spill(const Dst& dst, const Src& src, const Extent& extent) {
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(dst, src, extent);
+    PipeBarrier<PIPE_ALL>();
+  }
+
+  uint8_t* spill_ = nullptr;
 };
 
 template <typename T, TPosition kPosition>

@@ -17,7 +17,21 @@ enum class CoreKind : uint8_t { kCube, kVector };
 enum class Pipe : uint8_t { kS, kV, kM, kMte1, kMte2, kMte3, kFix, kAll };
 
 // kLatch is storage inside a pipe, where a composite instruction keeps intermediate data.
-enum class Space : uint8_t { kUb, kL1, kL0a, kL0b, kL0c, kBias, kFixpipe, kSparseIndex, kLatch, kGm, kImmediate };
+enum class Space : uint8_t {
+  kUb,
+  kL1,
+  kL0a,
+  kL0b,
+  kL0c,
+  kBias,
+  kFixpipe,
+  kSparseIndex,
+  kL0aScale,
+  kL0bScale,
+  kLatch,
+  kGm,
+  kImmediate
+};
 
 enum class Op : uint8_t {
   // Elementwise, by number of sources.
