@@ -101,7 +101,9 @@ class Solver {
         }
       }
     }
-    // Of equals, the one that cuts M comes first: its shares of C are contiguous.
+    // Of equals, the one that cuts M comes first, so that shares of C are contiguous. With a fixed tile it is the one
+    // that cuts N, since kernels that take C tile by tile tend to walk down one column of tiles.
+    if (has_fixed_tile()) std::ranges::reverse(splits);
     std::ranges::stable_sort(splits, {}, &Split::cost);
     for (const Split& split : splits) {
       if (auto tiling = CutShare(split.m, split.n, split.k)) return tiling;
@@ -110,6 +112,7 @@ class Solver {
   }
 
  private:
+  bool has_fixed_tile() const { return request_.m.base > 0 && request_.n.base > 0; }
   int64_t strip() const { return 8 * int64_t{kBlockBytes} / bits_; }
   int64_t m_unit() const { return request_.a.isTrans ? std::max(kEdge, strip()) : kEdge; }
   int64_t n_unit() const {
@@ -137,11 +140,13 @@ class Solver {
     return shares;
   }
 
-  // Cycles of multiplying and of loading, with a surcharge on uneven shares.
+  // Cycles of multiplying and of loading, with a surcharge on uneven shares. Fixed base tiles each load their own
+  // operands, however they are shared out.
   double Cost(int64_t m, int64_t n, int64_t k) const {
     const auto real = [](int64_t value) { return static_cast<double>(value); };
-    const double cycles = real(k) * (real(m) * real(n) / real(kEdge * kEdge * strip()) + real((m + n) * bits_) / 2048);
-    return cycles * (m_ % m == 0 && n_ % n == 0 && k_ % k == 0 ? 1 : 1.3);
+    const double loads = has_fixed_tile() ? 0 : real((m + n) * bits_) / 2048;
+    const double cycles = real(k) * (real(m) * real(n) / real(kEdge * kEdge * strip()) + loads);
+    return cycles * (m_ % m == 0 && n_ % n == 0 ? 1 : 1.3) * (k_ % k == 0 ? 1 : 2);
   }
 
   std::optional<TCubeTiling> CutShare(int64_t m, int64_t n, int64_t k) const {
@@ -184,10 +189,9 @@ class Solver {
     const int64_t sum_bytes = base.m * base.n * kSumBytes;
     const int64_t bias_bytes = given.isBias != 0 ? base.n * kSumBytes : 0;
     const int64_t ub_bytes = request_.c.pos == TPosition::VECIN ? base.m * base.n * BitsOf(request_.c.dataType) / 8 : 0;
-    const bool fixed = request_.m.base > 0 && request_.n.base > 0;
     // A kernel that takes C in UB usually has a second buffer for what it makes of it.
     if (a_bytes > room.l0a || b_bytes > room.l0b || sum_bytes > room.l0c || bias_bytes > room.bias ||
-        ub_bytes * (fixed ? 1 : 2) > room.ub) {
+        ub_bytes * (has_fixed_tile() ? 1 : 2) > room.ub) {
       return std::nullopt;
     }
 
