@@ -19,11 +19,13 @@ namespace {
 constexpr size_t kEdge = kFractalRows;
 constexpr size_t kFractalFloats = kEdge * kEdge;
 
-// A is row-major. B is a panel of [k][16] for each 16 columns. C and its start are fractals.
+// A is bands of 16 rows, each a run of fractals. B is a panel of [k][16] for each 16 columns. C and its start are
+// fractals.
 struct Product {
   const float* a;
   const float* b;
   size_t pitch;  // k, padded: the length of A's rows and of B's panels
+  size_t strip;  // the width of A's fractals
   size_t depth;
   size_t row_fractals;
   size_t column_fractals;
@@ -60,19 +62,22 @@ HWY_INLINE void MultiplyBlock(const Product& product, size_t row, size_t panel) 
     }
   }
   const size_t pitch = product.pitch;
-  const float* a = product.a + row * pitch;
+  const size_t strip = product.strip;
   const float* b = product.b + panel * pitch * kEdge;
-  for (const float* end = a + product.depth; a != end; ++a, b += kEdge) {
-    hn::Vec<decltype(d)> columns[kVectors];
-    HWY_UNROLL(4)
-    for (size_t v = 0; v < kVectors; ++v) {
-      columns[v] = hn::Load(d, b + v * kLanes / kEdge * pitch * kEdge + v * kLanes % kEdge);
-    }
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kRows; ++i) {
-      const auto factor = hn::Set(d, a[i * pitch]);
+  for (size_t k = 0; k < product.depth; k += strip) {
+    const float* a = product.a + (row / kEdge * pitch + k) * kEdge + row % kEdge * strip;
+    for (const float* end = a + HWY_MIN(strip, product.depth - k); a != end; ++a, b += kEdge) {
+      hn::Vec<decltype(d)> columns[kVectors];
       HWY_UNROLL(4)
-      for (size_t v = 0; v < kVectors; ++v) sums[i][v] = hn::MulAdd(factor, columns[v], sums[i][v]);
+      for (size_t v = 0; v < kVectors; ++v) {
+        columns[v] = hn::Load(d, b + v * kLanes / kEdge * pitch * kEdge + v * kLanes % kEdge);
+      }
+      HWY_UNROLL(16)
+      for (size_t i = 0; i < kRows; ++i) {
+        const auto factor = hn::Set(d, a[i * strip]);
+        HWY_UNROLL(4)
+        for (size_t v = 0; v < kVectors; ++v) sums[i][v] = hn::MulAdd(factor, columns[v], sums[i][v]);
+      }
     }
   }
   float* c = product.c;
@@ -176,11 +181,13 @@ void Pack(const Instruction& mmad, const Pointers& pointers, size_t pitch, float
   // A single row may be a plain one, whose runs are then shorter than a fractal.
   const size_t rows = left.bytes / kBlockBytes;
   if (rows < kEdge) std::fill_n(a, kEdge * pitch, 0.0F);
-  left.ForEachIndex([&](uint32_t k, uint32_t m, uint32_t) {
-    const std::byte* fractal = pointers.src[0] + k * left.stride[0] + m * left.stride[1];
-    Widen(left.type,
-          {k0, rows, bytes(a + m * kEdge * pitch + k * k0), pitch * sizeof(float), {{{fractal, kBlockBytes, false}}}});
-  });
+  for (size_t m = 0; m < left.count[1]; ++m) {
+    Widen(left.type, {rows * k0,
+                      left.count[0],
+                      bytes(a + m * kEdge * pitch),
+                      kEdge * k0 * sizeof(float),
+                      {{{pointers.src[0] + m * left.stride[1], left.stride[0], false}}}});
+  }
   // Values narrower than a byte are widened before they are transposed, and the others after.
   const bool packed = ValuesPerElement(right.type) > 1;
   right.ForEachIndex([&](uint32_t k, uint32_t n, uint32_t) {
@@ -219,6 +226,7 @@ void Mmad(const Instruction& mmad, const Pointers& pointers) {
   Product product = {a,
                      b,
                      pitch,
+                     pitch / mmad.src[0].count[0],
                      mmad.shape.k,
                      c.count[0],
                      c.count[1],
@@ -241,7 +249,7 @@ void Mmad(const Instruction& mmad, const Pointers& pointers) {
   partial.c_stride[0] = kFractalFloats;
   partial.c_stride[1] = c.count[0] * kFractalFloats;
   for (size_t k = 0; k < mmad.shape.k; k += kExactDepth) {
-    partial.a = a + k;
+    partial.a = a + k * kEdge;
     partial.b = b + k * kEdge;
     partial.depth = std::min(kExactDepth, mmad.shape.k - k);
     HWY_DYNAMIC_DISPATCH(Multiply)(partial);

@@ -31,13 +31,26 @@ void CopyToTable(Core& core, const End& dst, const End& src, const Matrix& to, c
   MoveMatrix(pieces, {to.space == Space::kBias ? Pipe::kMte1 : Pipe::kFix}, to, from, rows, columns);
 }
 
-// The copy is a request to the cube core, which orders it against its own use of L1.
-void CopyToL1(Core& core, const End& dst, const End& src, const Matrix& to, Matrix from, uint32_t rows,
-              uint32_t columns) {
-  if (core.identity().kind != CoreKind::kVector) return;
+bool AsksCube(Core& core) {
+  if (core.identity().kind != CoreKind::kVector) return false;
   if (!RegistersOf(core).cube.drives_cube) {
     core.Fail(Kind::kOperand, "from UB to L1 needs a cube core that serves it; call REGIST_MATMUL_OBJ first");
   }
+  return true;
+}
+
+// Makes the slot safe to overwrite, and UB safe to read.
+uint64_t OpenSlot(Core& core, int slot, uint64_t bytes) {
+  Hand(core.Deputy(), Pipe::kMte2, core);
+  core.pipes().Order(Pipe::kV, Pipe::kMte3);
+  core.pipes().Order(Pipe::kMte2, Pipe::kMte3);
+  return RegistersOf(core).cube.passing.Reserve(slot, bytes);
+}
+
+// The copy is a request to the cube core, which orders it against its own use of L1.
+void CopyToL1(Core& core, const End& dst, const End& src, const Matrix& to, Matrix from, uint32_t rows,
+              uint32_t columns) {
+  if (!AsksCube(core)) return;
   CheckTensor(core, *dst.local, "destination");
   CheckInside(core, *dst.local, to, rows, columns, Use::kWrite);
   if (src.local != nullptr) {
@@ -107,13 +120,25 @@ void Hand(Core& from, Pipe pipe, Core& to) {
 Matrix PassToDeputy(Core& core, int slot, const Matrix& src, uint32_t rows, uint32_t columns) {
   Matrix passed = src;
   passed.space = Space::kGm;
-  passed.address = RegistersOf(core).cube.passing.Reserve(slot, src.Extent(rows, columns));
-  Hand(core.Deputy(), Pipe::kMte2, core);
-  core.pipes().Order(Pipe::kV, Pipe::kMte3);
-  core.pipes().Order(Pipe::kMte2, Pipe::kMte3);
+  passed.address = OpenSlot(core, slot, src.Extent(rows, columns));
   Pieces pieces(core);
   MoveMatrix(pieces, {Pipe::kMte3}, passed, src, rows, columns);
   return passed;
 }
 
 }  // namespace belay::lower
+
+void belay::CopyBytesToL1(Call call, const Local& dst, const Local& src, const Bursts& bursts,
+                          const FractalCopy& shape) {
+  using namespace lower;
+  Core& core = Core::Enter(call);
+  if (!AsksCube(core) || bursts.count == 0 || bursts.length == 0) return;
+  CheckUbTensor(core, src, "source");
+  CheckLimit(core, "ndNum", shape.matrices, 1, 1);
+  const uint64_t src_stride = RoundUp(uint64_t{bursts.length}, kBlockBytes) + uint64_t{bursts.src_gap} * kBlockBytes;
+  Region passed = Region::Of(0, bursts.length, {bursts.count, uint64_t{bursts.length} + bursts.dst_gap});
+  passed.address = OpenSlot(core, kCopySlot, passed.end());
+  core.Issue({Op::kCopy, Pipe::kMte3, Operand::In(Space::kGm, src.type, passed),
+              Bind(core, src, Region::Of(0, bursts.length, {bursts.count, src_stride}), Use::kRead)});
+  CubeCopy(core, {&dst, nullptr, dst.type}, {nullptr, reinterpret_cast<const void*>(passed.address), src.type}, shape);
+}

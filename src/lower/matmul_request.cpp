@@ -142,6 +142,11 @@ MatmulRequest::Stored MatmulRequest::OpenFactor(bool right) {
   if (type.fractal) whole = {RoundUp(whole.rows, kFractalRows), RoundUp(whole.columns, BlockElements(type.type))};
   const uint64_t index = right ? member_.b : member_.a;
   Placing placing = Place(type.layout, right ? &shape_.BLayoutInfoB : &shape_.ALayoutInfoB, index, whole);
+  if (placing.pitch > UINT16_MAX && !type.fractal && own.rows > 1 && !traits_.long_rows &&
+      cube_.soc().arch == Arch::k2201) {
+    caller_.Error(Kind::kOperand, "has rows of {} that are {} elements apart; above {} it needs intrinsicsCheck", name,
+                  placing.pitch, UINT16_MAX);
+  }
   if (const uint64_t stride = right ? member_.b_stride : member_.a_stride) placing.offset = index * stride;
   return Open(right ? kSlotB : kSlotA, name, input, type, whole, own, placing,
               sparse ? 2 : ValuesPerElement(type.type));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belay/ascendc/tensor.h"
+#include "belay/isa/cube.h"
 
 namespace AscendC {
 
@@ -200,19 +201,20 @@ BELAY_API void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, c
   belay::asc::CopySliced(dst, src, dst_slices, src_slices, dimensions);
 }
 
-#define BELAY_DATA_COPY_PAD(Params, PadParams)                                                                  \
-  template <typename T>                                                                                         \
-  BELAY_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,       \
-                             const PadParams& pad) {                                                            \
-    belay::CopyBytes({"DataCopyPad"}, dst.end(), src.end(), params.bursts(), pad.padding());                    \
-  }                                                                                                             \
-  template <typename T>                                                                                         \
-  BELAY_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) {     \
-    belay::CopyBytes({"DataCopyPad"}, dst.end(), src.end(), params.bursts(), {});                               \
-  }                                                                                                             \
-  template <typename T>                                                                                         \
-  BELAY_API void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const Params&, const Nd2NzParams&) { \
-    belay::Lack({"DataCopyPad"}, "from UB to L1");                                                              \
+#define BELAY_DATA_COPY_PAD(Params, PadParams)                                                              \
+  template <typename T>                                                                                     \
+  BELAY_API void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& params,   \
+                             const PadParams& pad) {                                                        \
+    belay::CopyBytes({"DataCopyPad"}, dst.end(), src.end(), params.bursts(), pad.padding());                \
+  }                                                                                                         \
+  template <typename T>                                                                                     \
+  BELAY_API void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& params) { \
+    belay::CopyBytes({"DataCopyPad"}, dst.end(), src.end(), params.bursts(), {});                           \
+  }                                                                                                         \
+  template <typename T>                                                                                     \
+  BELAY_API void DataCopyPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Params& params,    \
+                             const Nd2NzParams& to_nz) {                                                    \
+    belay::CopyBytesToL1({"DataCopyPad"}, dst.local(), src.local(), params.bursts(), to_nz.shape());        \
   }
 BELAY_DATA_COPY_PAD(DataCopyParams, DataCopyPadParams)
 BELAY_DATA_COPY_PAD(DataCopyExtParams, DataCopyPadExtParams<PrimT<T>>)

@@ -37,6 +37,10 @@ BELAY_ENTRY void LoadSparse(Call call, const Local& dst, const Local& src, const
 BELAY_ENTRY void FillBlocks(Call call, const Local& dst, uint32_t repeats, uint32_t blocks, uint32_t gap,
                             uint64_t bits);
 
+// The bursts leave UB for a place in GM, from which `shape` takes them to L1. Their length and gap there are in bytes.
+BELAY_ENTRY void CopyBytesToL1(Call call, const Local& dst, const Local& src, const Bursts& bursts,
+                               const FractalCopy& shape);
+
 // One dimension of a feature map, and of the filter that slides over it.
 struct ImageAxis {
   uint32_t size = 0;

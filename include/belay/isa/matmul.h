@@ -55,6 +55,7 @@ struct MatmulTraits {
   bool pairs_tiles;
   bool bias_per_batch;
   bool relu;
+  bool long_rows;
 };
 
 struct MatmulInput {

@@ -246,7 +246,8 @@ class MatmulObject {
                                            kConfig.isPartialOutput,
                                            kConfig.scheduleType == ScheduleType::OUTER_PRODUCT,
                                            kConfig.isBiasBatch,
-                                           kConfig.enableRelu};
+                                           kConfig.enableRelu,
+                                           kConfig.intrinsicsCheck};
 
   BELAY_API static MatmulInput Input(const belay::End& from, bool transposed) {
     if (from.local != nullptr) return {Form::kLocal, transposed, 0, *from.local};
