@@ -72,8 +72,21 @@ void ForEachSlice(Core& core, const GlobalView& global, const TileView& tile, Vi
   auto [slice, rows, columns, counts, downwards] =
       SlicesOf(core, global, SpaceOf(tile) == Space::kL0c ? global.type : tile.format->type);
   const auto slices = static_cast<__uint128_t>(counts[0]) * counts[1] * counts[2];
-  if (slices == 1 || !downwards) rows = std::min<uint64_t>(rows, tile.rows);
-  if (slices == 1 || downwards) columns = std::min<uint64_t>(columns, tile.columns);
+  const bool along_rows = global.layout == Layout::ND;
+  if (SpaceOf(tile) == Space::kL0c || global.layout > Layout::NZ) {
+    if (slices == 1 || !downwards) rows = std::min<uint64_t>(rows, tile.rows);
+    if (slices == 1 || downwards) columns = std::min<uint64_t>(columns, tile.columns);
+  } else if (global.layout == Layout::NZ || !lower::IsBoxed(*tile.format)) {
+    // The tensor says how many lines there are and the tile how long they are. A2 and A3 keep the gaps between lines.
+    const bool turned = global.layout != Layout::NZ && along_rows != tile.format->row_major;
+    uint64_t& length = along_rows ? columns : rows;
+    const uint64_t valid = along_rows ? tile.columns : tile.rows;
+    const uint64_t unit = global.layout == Layout::NZ ? slice.rows.inner : SizeOf(slice.type);
+    Dimension& lines = along_rows ? slice.rows : slice.columns;
+    uint64_t& pitch = lines.block != 0 ? lines.outer : lines.inner;
+    if (lower::Is2201(core) && !turned && pitch >= length * unit) pitch += (valid - length) * unit;
+    length = turned ? std::min(length, valid) : valid;
+  }
   if (rows == 0 || columns == 0 || slices == 0) return;
   if (slices * rows * columns > 2 * core.soc().capacity(SpaceOf(tile))) {
     core.Fail(Kind::kOutOfBounds, "has a GlobalTensor that is larger than all of {}", Name(SpaceOf(tile)));
@@ -145,6 +158,7 @@ void CheckLayouts(Core& core, const TileView& tile, const GlobalView& global) {
 
 [[gnu::noinline]] void StoreSlices(Core& core, const GlobalView& dst, const TileView& src, const TileDrain& drain) {
   const bool sums = SpaceOf(src) == Space::kL0c;
+  if (drain.scales != kUnassigned && lower::Is2201(core)) core.pipes().Barrier(Pipe::kFix);
   if (sums && dst.layout > Layout::NZ) return lower::StoreFeatureMap(core, dst, src, drain);
   if (!sums) CheckLayouts(core, src, dst);
   if (SpaceOf(src) == Space::kL1 && !lower::Is2201(core)) {
@@ -155,7 +169,6 @@ void CheckLayouts(Core& core, const TileView& tile, const GlobalView& global) {
     if (sums) return lower::Drain(pieces, drain, slice, tile, rows, columns);
     lower::MoveMatrix(pieces, {Pipe::kMte3, static_cast<Atomic>(drain.atomic)}, slice, tile, rows, columns);
   });
-  if (drain.scales != kUnassigned && lower::Is2201(core)) core.pipes().Barrier(Pipe::kFix);
 }
 
 }  // namespace

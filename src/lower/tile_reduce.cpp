@@ -89,7 +89,7 @@ void LocateInColumns(TileRequest& request) {
   request.Spoil(src + 1, std::min<uint64_t>(kRepeatBytes, uint64_t{tile.columns} * SizeOf(columns.type)));
 }
 
-// The operands are three tiles of values and then three of indices. The second source wins a tie.
+// The operands are three tiles of values and then three of indices. The first source wins a tie.
 void LocateInPartialTiles(TileRequest& request) {
   const TileView& dst = request.dst();
   if (dst.rows == 0 || dst.columns == 0) return;

@@ -69,8 +69,8 @@ constexpr Row kRows[] = {
     {{Named::TPARTMUL}, {MapPartialTiles, kNumbers, kMul}},
     {{Named::TPARTMAX}, {MapPartialTiles, kNumbers, kMax}},
     {{Named::TPARTMIN}, {MapPartialTiles, kNumbers, kMin}},
-    {{Named::TPARTARGMAX}, {LocateInPartialTiles, kReals, kGreater, kStaged}},
-    {{Named::TPARTARGMIN}, {LocateInPartialTiles, kReals, kLess, kStaged}},
+    {{Named::TPARTARGMAX}, {LocateInPartialTiles, kReals, kGreaterEqual, kStaged}},
+    {{Named::TPARTARGMIN}, {LocateInPartialTiles, kReals, kLessEqual, kStaged}},
 
     {{Named::TROWEXPAND}, {ExpandRows, kAny, kFill, kScalar}},
     {{Named::TROWEXPANDADD}, {ExpandRows, kNumbers, kAdd}},

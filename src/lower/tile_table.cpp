@@ -1,4 +1,6 @@
 // MGATHER and MSCATTER: a copy for each index, between a tile and a table in GM.
+#include <unordered_map>
+
 #include "lower/indexed.h"
 #include "lower/tiles.h"
 
@@ -49,7 +51,13 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
   if (count == 0) return;
   const auto* first = reinterpret_cast<const uint32_t*>(
       lower::Settled(core, walk.reader, lower::Latch(indices.type, Region::Of(0, 4 * count))));
-  const std::vector<uint32_t> all(first, first + count);
+  std::vector<uint32_t> all(first, first + count);
+  std::unordered_map<uint32_t, uint64_t> last_use;
+  for (uint64_t i = 0; i < count; ++i) {
+    if (access.outside == Outside::kClamp) all[i] = std::min<uint64_t>(all[i], capacity - 1);
+    if (access.outside == Outside::kWrap) all[i] %= capacity;
+    if (!walk.gathers && access.atomic == Atomic::kNone) last_use[all[i]] = i;
+  }
   if (walk.reader != walk.mover) core.pipes().Order(walk.reader, walk.mover);
 
   Pieces pieces(core);
@@ -57,9 +65,8 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
   const uint32_t length = by_rows ? tile.columns : 1;
   for (uint64_t i = 0; i < count; ++i) {
     const Matrix near = by_rows ? data.From(i, 0) : data.From(i / tile.columns, i % tile.columns);
-    uint64_t index = all[i];
-    if (access.outside == Outside::kClamp) index = std::min(index, capacity - 1);
-    if (access.outside == Outside::kWrap) index %= capacity;
+    const uint32_t index = all[i];
+    if (!last_use.empty() && last_use[index] != i) continue;
     if (index >= capacity) {
       if (access.outside == Outside::kUndefined) {
         core.Error(Kind::kOutOfBounds,

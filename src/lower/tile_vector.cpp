@@ -6,6 +6,8 @@ namespace {
 
 using Style = TileRule::Style;
 
+constexpr Type UnsignedOfSize(uint32_t bytes) { return static_cast<Type>(2 * std::countr_zero(bytes) + 1); }
+
 // Takes the rule's second step, if it has one.
 void MapThen(TileRequest& request, Instruction& step) {
   request.Map(step);
@@ -69,7 +71,10 @@ void MapTiles(TileRequest& request) {
     uniform &= step.src[i].type == type;
   }
   if (!uniform) return MapMixedTypes(request, step);
-  request.Start(type);
+  if (IsFloat(type) && (rule.op == Op::kAnd || rule.op == Op::kOr)) {
+    step.dst.type = step.src[0].type = step.src[1].type = UnsignedOfSize(SizeOf(type));
+  }
+  request.Start(step.dst.type);
   step.pipe = request.pipe();
   // An integer less itself is zero whatever it was, and kernels clear tiles that way.
   if (rule.op == Op::kSub && !IsFloat(type) && request.IsTile(2) &&

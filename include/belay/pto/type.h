@@ -16,6 +16,11 @@
 #define OP_NAME(name)
 #define OP_TYPE(name)
 
+// Host files name this as an Arm compiler would.
+#if !defined(__fp16) && !defined(__aarch64__)
+#define __fp16 belay::Half
+#endif
+
 namespace pto {
 
 using int4b_t = belay::Int4;
