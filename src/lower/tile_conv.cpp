@@ -107,6 +107,8 @@ void Move(Pieces& pieces, Pipe pipe, const TileView& tile, const Volume& src) {
   const bool planes = dst.dense_rows() && src.dense_rows() && dst.extent[kW] == src.extent[kW];
   Volume from = src;
   from.type = dst.type;
+  // In UB, each group of filters already has room for those that pad it.
+  if (src.space == Space::kUb && dst.extent[kN] > src.extent[kN]) from.stride[kG] = dst.extent[kN] * src.stride[kN];
   for (uint64_t image = 0; image < common(kG) * common(kN) * common(kD); ++image) {
     const uint64_t d = image % common(kD);
     const uint64_t n = image / common(kD) % common(kN);
@@ -155,9 +157,7 @@ void StoreFeatureMap(Core& core, const GlobalView& dst, const TileView& sums, co
   Pieces pieces(core);
   for (uint64_t i = 0; i < map.extent[kN] * bands && i * band < sums.rows; ++i) {
     for (uint64_t d = 0; d < map.extent[kD] && d * map.channels() < sums.columns; ++d) {
-      TileDrain part = drain;
-      if (part.scales != kUnassigned) part.scales += d * map.channels() * sizeof(uint64_t);
-      Drain(pieces, part, map.Plane(0, i / bands, d, i % bands), MatrixOf(sums).From(i * band, d * map.channels()),
+      Drain(pieces, FromColumn(drain, d * map.channels()), map.Plane(0, i / bands, d, i % bands), MatrixOf(sums).From(i * band, d * map.channels()),
             std::min(band, sums.rows - i * band), std::min(map.channels(), sums.columns - d * map.channels()));
     }
   }

@@ -166,7 +166,7 @@ void CheckLayouts(Core& core, const TileView& tile, const GlobalView& global) {
   }
   Pieces pieces(core);
   ForEachSlice(core, dst, src, [&](const Matrix& tile, const Matrix& slice, uint32_t rows, uint32_t columns) {
-    if (sums) return lower::Drain(pieces, drain, slice, tile, rows, columns);
+    if (sums) return lower::Drain(pieces, lower::FromColumn(drain, tile.columns.origin), slice, tile, rows, columns);
     lower::MoveMatrix(pieces, {Pipe::kMte3, static_cast<Atomic>(drain.atomic)}, slice, tile, rows, columns);
   });
 }

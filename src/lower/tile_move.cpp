@@ -62,17 +62,14 @@ void DrainToUb(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const 
   if (by_columns) columns = CeilDiv(columns, 2);
   for (uint32_t core = 0; core < 2; ++core) {
     if (!by_rows && !by_columns && core != static_cast<uint32_t>(drain.split)) continue;
-    lower::AimAtPeer(pieces, core);
-    lower::Drain(pieces, drain, dst, sums.From(by_rows ? core * rows : 0, by_columns ? core * columns : 0), rows,
+    Matrix own = dst;
+    own.address += core * machine::kSecondUb;
+    lower::Drain(pieces, drain, own, sums.From(by_rows ? core * rows : 0, by_columns ? core * columns : 0), rows,
                  columns);
   }
 }
 
 }  // namespace
-
-void lower::AimAtPeer(Pieces& pieces, uint32_t /*sub_block*/) {
-  pieces.core().Fail(Kind::kUnsupported, "to the memory of another core is not in belay");
-}
 
 void lower::Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
                   uint32_t columns) {
@@ -125,7 +122,6 @@ void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src
   if (from == Space::kL0c)
     return lower::Drain(pieces, drain, window(dst, inserts), window(src, !inserts), rows, columns);
   if (SizeOf(dst.format->type) != SizeOf(src.format->type)) core.Fail(Kind::kOperand, "does not convert; use TCVT");
-  if (to != from) lower::AimAtPeer(pieces, 0);
   Matrix target = window(dst, inserts);
   target.type = src.format->type;
   std::tie(rows, columns) = lower::InElements(*src.format, rows, columns);
@@ -194,11 +190,9 @@ void CopyRaw(Call call, const void* dst, const void* src, const RawCopy& bursts)
     }
     return Operand::In(space, Type::kUint8, Region::Of(address, bursts.bytes, {bursts.count, pitch}));
   };
-  Pieces pieces(core);
-  if (bursts.to != bursts.from && bursts.to != Space::kGm && bursts.from != Space::kGm)
-    lower::AimAtPeer(pieces, bursts.sub_block);
-  pieces.IssueJoined(
-      {Op::kCopy, pipe, side(bursts.to, dst, bursts.dst_pitch), side(bursts.from, src, bursts.src_pitch)});
+  Operand to = side(bursts.to, dst, bursts.dst_pitch);
+  if (bursts.to == Space::kUb && bursts.from == Space::kL1 && bursts.sub_block != 0) to.address += machine::kSecondUb;
+  Pieces(core).IssueJoined({Op::kCopy, pipe, to, side(bursts.from, src, bursts.src_pitch)});
 }
 
 // The configuration holds a count, a length and a gap, 16 bits apart; the last two are in blocks.

@@ -116,7 +116,7 @@ void LocateInPartialTiles(TileRequest& request) {
   }
 }
 
-// The sums fill the left half of each row, and zeros the right.
+// The sums fill the left half of each row, and zeros the right. An odd last element is dropped.
 void SumPairs(TileRequest& request) {
   request.Start(request.type(0));
   const Operand dst = request.Valid(0);
@@ -126,7 +126,7 @@ void SumPairs(TileRequest& request) {
   const Operand paired = Columns(even, 0, odd.elements());
   request.Map(Op::kAdd, paired, paired, odd);
   request.Fill(dst, 0);
-  request.Convert(Columns(dst, 0, even.elements()), even);
+  request.Convert(Columns(dst, 0, paired.elements()), paired);
 }
 
 // For each row, a running count of one byte's values among the elements whose higher bytes are the given ones.

@@ -181,7 +181,8 @@ void ConvertTile(TileRequest& request) {
   const Type from = request.type(1);
   if (request.bits(2) >= kRoundings.size()) request.core.Fail(Kind::kOperand, "has no RoundMode {}", request.bits(2));
   const auto values = [&](size_t i) {
-    const Operand all = request.Like(i, {});
+    Operand all = request.Like(i, {});
+    if (IsPacked(*request.tile(i).format)) all.stride[0] /= 2;
     return Columns(all, 0, CeilDiv(all.elements(), ValuesPerElement(all.type)));
   };
   Instruction step(Op::kConvert, Pipe::kV, values(0), values(1));

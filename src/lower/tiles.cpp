@@ -35,7 +35,7 @@ void ReportOversize(Core& core, const TileView& tile, uint64_t rows, uint64_t co
 uint64_t BytesOf(const TileFormat& format) {
   if (!format.convolution) {
     return uint64_t{format.rows} * format.columns * SizeOf(format.type) /
-           (IsBoxed(format) ? ValuesPerElement(format.type) : 1);
+           (IsPacked(format) ? 2 : 1);
   }
   const auto& conv = static_cast<const ConvFormat&>(format);
   return std::accumulate(conv.shape, conv.shape + conv.dimensions, uint64_t{SizeOf(format.type)},
@@ -48,7 +48,7 @@ Matrix Packed(const TileView& tile, uint32_t rows, uint32_t columns) {
   // The single row of a matrix-vector product has no boxes.
   if (format.rows == 1 && space == Space::kL0a)
     return Matrix::RowMajor(space, format.type, tile.address, format.columns);
-  if (IsBoxed(format)) std::tie(rows, columns) = InElements(format, rows, columns);
+  if (IsPacked(format)) std::tie(rows, columns) = InElements(format, rows, columns);
   const uint64_t size = SizeOf(format.type);
   const uint64_t line = format.box_columns * size;
   const uint64_t box = line * format.box_rows;

@@ -46,6 +46,11 @@ inline bool RunsAlongRows(const TileFormat& format) {
   return IsBoxed(format) ? format.box_row_major : format.row_major;
 }
 
+// Whether the tile's shape counts two values to a byte. A plain tile of int4b_t has a byte of room for each.
+inline bool IsPacked(const TileFormat& format) {
+  return ValuesPerElement(format.type) == 2 && (IsBoxed(format) || format.type != Type::kInt4x2);
+}
+
 uint64_t BytesOf(const TileFormat& format);
 
 // Where two values share a byte, the matrix counts bytes.
@@ -85,8 +90,11 @@ Matrix MatrixOf(Core& core, const GlobalView& global);
 // Moves sums out of L0C.
 void Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
            uint32_t columns);
-// Further pieces write to the block's cube core, or to this vector core of it.
-void AimAtPeer(Pieces& pieces, uint32_t sub_block);
+
+inline TileDrain FromColumn(TileDrain drain, uint64_t column) {
+  if (drain.scales != kUnassigned) drain.scales += column * sizeof(uint64_t);
+  return drain;
+}
 
 // Loads, stores and transpositions between the layouts of feature maps and filters.
 void LoadConvTile(Core& core, const TileView& dst, const GlobalView& src);

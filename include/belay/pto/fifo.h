@@ -113,8 +113,9 @@ class TPipe {
     const int64_t odd = split >= TILE_UP_DOWN_ODD;
     const bool across = split == TILE_LEFT_RIGHT || split == TILE_LEFT_RIGHT_ODD;
     const int64_t skipped = second * (across ? columns + odd : (rows + odd) * columns);
-    char* slot =
-        static_cast<char*>(fifo.GM_SLOT_BUFFER) + size_t{end.tileIndex % kSlots} * kSlotBytes + end.entryOffset;
+        // With both directions, the slots towards the cube follow the others.
+    const bool second_ring = kBoth && (self.kind == belay::CoreKind::kCube) != (&end == &prod);
+    char* slot = static_cast<char*>(fifo.GM_SLOT_BUFFER) + (end.tileIndex % kSlots + (second_ring ? kSlots : 0)) * size_t{kSlotBytes} + end.entryOffset;
     return GlobalTensor<T, Shape<1, 1, 1>, Stride<1, 1, 1, DYNAMIC, 1>>(
         reinterpret_cast<T*>(slot) + skipped, {rows, columns},
         {across ? 2 * columns + odd * (2 * second - 1) : columns});
@@ -159,7 +160,7 @@ class TPipe {
     if (cons.waits) Exchange(call, Role::kPop);
     const uint32_t base = T::Loc == TileType::Vec ? fifo.C2V_CONSUMER_BUF : fifo.V2C_CONSUMER_BUF;
     if constexpr (kInGm) {
-      TASSIGN(tile, base + cons.tileIndex % kLocalSlots * T::Numel * sizeof(typename T::DType));
+      TASSIGN(tile, base + cons.tileIndex % kLocalSlots * kSlotBytes);
       const belay::TileView dst = tile.View();
       belay::LoadTile(call, dst, Slot<typename T::DType>(call, cons, split, sub_block, dst.rows, dst.columns).View());
     } else {

@@ -115,6 +115,13 @@ BELAY_API belay::tiles::IfTileIn<T, TileType::Vec, E...> TMOV(D& dst, S& src, T&
   return {};
 }
 
+// The 950's back end of a TMOV from ND to NZ, which programs also call.
+template <typename T, typename D, typename S>
+BELAY_API void TMovToVecNd2Nz(T* dst, T* src, uint32_t rows, uint32_t columns, uint32_t /*source's rows*/) {
+  belay::MoveTile(belay::tiles::Begin("TMovToVecNd2Nz"), belay::TileMove::kWhole, {&D::Format(), belay::tiles::AddressOf(dst), rows, columns, false},
+                  {&S::Format(), belay::tiles::AddressOf(src), rows, columns, false}, 0, 0, {});
+}
+
 #undef BELAY_DRAIN
 #undef BELAY_DRAINS
 #undef BELAY_EXTRACT

@@ -6,6 +6,10 @@
 #include "belay/pto/matmul.h"
 #include "belay/pto/move.h"
 
+#if BELAY_ARCH == 3510
+#define PTO_CEIL(x, y) ((((x) + (y)-1) / (y)) * (y))
+#endif
+
 // The vendor checks these only in debug builds.
 #ifdef _DEBUG
 #define PTO_ASSERT(condition, message) ((condition) ? void() : belay::FailAssertionWith(#condition, "%s", message))
