@@ -66,7 +66,11 @@ void GatherByPattern(TileRequest& request) {
   const Operand dst = Whole(request, 0);
   if (count > dst.elements())
     request.core.Error(Kind::kOutOfBounds, "gathers {} elements into a tile of {}", count, dst.elements());
-  request.Map(Op::kCopy, Reshaped(dst, 1, count), Reshaped(picked, 1, count));
+  // But 64-bit rows each have their share of it.
+  Operand rows = Reshaped(dst, picked.count[0], picked.elements());
+  if (SizeOf(dst.type) == 8)
+    rows.stride[0] = std::max<uint64_t>(rows.bytes, request.dst().format->columns / period * 8);
+  request.Map(Op::kCopy, rows, picked);
 }
 
 // Writes, for each row, the positions of the elements that pass a comparison, and how many they are.
@@ -184,7 +188,8 @@ void Interleave(TileRequest& request) {
   const Operand both = request.Temporary(request.type(0), dst.rows, 2 * uint64_t{dst.columns});
   for (uint32_t i = 0; i < 2; ++i) Spread(request, both, request.Part(3 - i, dst.rows, dst.columns), 2, i);
   for (uint64_t i = 0; i < 2; ++i) {
-    request.Convert(request.Part(1 - i, dst.rows, dst.columns), Columns(both, i * dst.columns, dst.columns));
+    request.Convert(request.Part(1 - i, dst.rows, dst.columns),
+                    Columns(both, i * (dst.columns - dst.columns % 2), dst.columns));
   }
 }
 

@@ -80,6 +80,8 @@ Volume VolumeOf(Core& core, const TileView& tile, const Volume* other) {
     volume.extent[kN] = conv.dimensions == 4 ? end[-3] * end[-2] : end[-2];
     volume.extent[kC] = CeilDiv(other->channels(), volume.extent[kC0]);
     axes = {kG, kD, kC, kH, kW, kN, kC0};
+    // A load puts depth inside the channels, and a transposition outside.
+    if (other->space == Space::kGm) std::swap(axes[1], axes[2]);
   } else {
     const auto all = AxesOf(core, conv.layout);
     axes.assign(all.end() - conv.dimensions, all.end());
@@ -157,8 +159,9 @@ void StoreFeatureMap(Core& core, const GlobalView& dst, const TileView& sums, co
   Pieces pieces(core);
   for (uint64_t i = 0; i < map.extent[kN] * bands && i * band < sums.rows; ++i) {
     for (uint64_t d = 0; d < map.extent[kD] && d * map.channels() < sums.columns; ++d) {
-      Drain(pieces, FromColumn(drain, d * map.channels()), map.Plane(0, i / bands, d, i % bands), MatrixOf(sums).From(i * band, d * map.channels()),
-            std::min(band, sums.rows - i * band), std::min(map.channels(), sums.columns - d * map.channels()));
+      Drain(pieces, FromColumn(drain, d * map.channels()), map.Plane(0, i / bands, d, i % bands),
+            MatrixOf(sums).From(i * band, d * map.channels()), std::min(band, sums.rows - i * band),
+            std::min(map.channels(), sums.columns - d * map.channels()));
     }
   }
 }

@@ -15,8 +15,8 @@ using lower::SpaceOf;
 namespace {
 
 Pipe PipeBetween(Core& core, Space to, Space from) {
-  const bool to_cube = to == Space::kL0a || to == Space::kL0b || to == Space::kBias || to == Space::kImmediate ||
-                       to == Space::kImmediate;
+  const bool to_cube =
+      to == Space::kL0a || to == Space::kL0b || to == Space::kBias || to == Space::kL0aScale || to == Space::kL0bScale;
   if (from == Space::kGm) return Pipe::kMte2;
   if (to == Space::kGm && (from == Space::kUb || Is2201(core))) return Pipe::kMte3;
   if (from == Space::kUb && to == Space::kUb) return Pipe::kV;
@@ -53,20 +53,76 @@ void FeedCube(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& sr
   lower::MoveMatrix(pieces, {pipe}, MatrixOf(dst), from, height, width);
 }
 
-// The two vector cores may each take half of the rows or of the columns.
-void DrainToUb(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
-               uint32_t columns) {
+struct Corner {
+  TileView tile;
+  uint32_t row;
+  uint32_t column;
+
+  // The tile from here on, of which this much is used.
+  Matrix Open(Core& core, uint32_t rows, uint32_t columns) const {
+    CheckTile(core, tile, uint64_t{row} + rows, uint64_t{column} + columns);
+    const auto [top, left] = lower::InElements(*tile.format, row, column);
+    return MatrixOf(tile).From(top, left);
+  }
+};
+
+struct Passage {
+  Corner to;
+  Corner from;
+  uint32_t rows;
+  uint32_t columns;
+};
+
+void MoveSums(Pieces& pieces, TileMove move, Passage passage, TileDrain drain) {
+  Core& core = pieces.core();
+  auto& [to, from, rows, columns] = passage;
+  const TileFormat& format = *to.tile.format;
+  // Fractals are written whole: in width always, and on the 950 by TMOV in height too.
+  const auto whole = [](uint32_t count, uint32_t box, uint32_t all, uint32_t start) {
+    return std::max(count, std::min(RoundUp(count, box), all - std::min(start, all)));
+  };
+  columns = whole(columns, format.box_columns, from.tile.format->columns, from.column);
+  if (!Is2201(core) && move == TileMove::kWhole) rows = whole(rows, format.box_rows, from.tile.format->rows, 0);
+  drain = lower::FromColumn(drain, from.column);
+  const Matrix sums = from.Open(core, rows, columns);
+  // The two vector cores may each take half of the rows or of the columns.
   const bool by_rows = drain.split == pto::AccToVecMode::DualModeSplitM;
   const bool by_columns = drain.split == pto::AccToVecMode::DualModeSplitN;
   if (by_rows) rows = CeilDiv(rows, 2);
   if (by_columns) columns = CeilDiv(columns, 2);
-  for (uint32_t core = 0; core < 2; ++core) {
-    if (!by_rows && !by_columns && core != static_cast<uint32_t>(drain.split)) continue;
-    Matrix own = dst;
-    own.address += core * machine::kSecondUb;
-    lower::Drain(pieces, drain, own, sums.From(by_rows ? core * rows : 0, by_columns ? core * columns : 0), rows,
+  for (uint32_t half = 0; half < 2; ++half) {
+    if (!by_rows && !by_columns && half != static_cast<uint32_t>(drain.split)) continue;
+    Matrix target = to.Open(core, rows, columns);
+    target.address += half * machine::kSecondUb;
+    lower::Drain(pieces, drain, target, sums.From(by_rows ? half * rows : 0, by_columns ? half * columns : 0), rows,
                  columns);
   }
+}
+
+void MoveBits(Pieces& pieces, Pipe pipe, TileMove move, Passage passage) {
+  Core& core = pieces.core();
+  auto& [to, from, rows, columns] = passage;
+  TileFormat to_format = *to.tile.format;
+  TileFormat from_format = *from.tile.format;
+  to.tile.format = &to_format;
+  from.tile.format = &from_format;
+  if (SizeOf(to_format.type) != SizeOf(from_format.type)) core.Fail(Kind::kOperand, "does not convert; use TCVT");
+  const bool window_in_ub = pipe == Pipe::kV && move != TileMove::kWhole;
+  // A single element goes through the scalar unit. It and plain windows count bytes, even of 4-bit types.
+  const bool scalar = window_in_ub && rows * columns == 1;
+  if ((scalar || (window_in_ub && !lower::IsBoxed(to_format))) && SizeOf(from_format.type) == 1)
+    from_format.type = Type::kUint8;
+  to_format.type = from_format.type;
+  if (pipe == Pipe::kV && move == TileMove::kWhole) {
+    rows = std::min(rows, to.tile.rows);
+    columns = std::min(columns, to.tile.columns);
+  }
+  const Matrix target = to.Open(core, rows, columns);
+  const Matrix source = from.Open(core, rows, columns);
+  std::tie(rows, columns) = lower::InElements(from_format, rows, columns);
+  if (scalar) core.pipes().Order(Pipe::kV, Pipe::kS);
+  lower::MoveMatrix(pieces, {scalar ? Pipe::kS : pipe}, target, source, rows, columns);
+  if (scalar) core.pipes().Order(Pipe::kS, Pipe::kV);
 }
 
 }  // namespace
@@ -85,9 +141,8 @@ void lower::Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, con
 void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src, uint32_t row, uint32_t column,
               const TileDrain& drain) {
   Core& core = Core::Enter(call);
-  const Space to = SpaceOf(dst);
   const Space from = SpaceOf(src);
-  const Pipe pipe = PipeBetween(core, to, from);
+  const Pipe pipe = PipeBetween(core, SpaceOf(dst), from);
   if (!lower::RunsHere(core, from)) return;
   CheckTile(core, dst, dst.rows, dst.columns);
   Pieces pieces(core);
@@ -98,38 +153,14 @@ void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src
     return FeedCube(pieces, pipe, {&packed, dst.address, dst.rows, dst.columns},
                     {&filter, src.address, filter.rows, filter.columns}, row, column);
   }
-  if (from == Space::kL1 && to != Space::kUb) return FeedCube(pieces, pipe, dst, src, row, column);
-
+  if (from == Space::kL1 && SpaceOf(dst) != Space::kUb) return FeedCube(pieces, pipe, dst, src, row, column);
   const bool inserts = move == TileMove::kInsert;
-  uint32_t rows = move == TileMove::kExtract ? dst.rows : src.rows;
-  uint32_t columns = move == TileMove::kExtract ? dst.columns : src.columns;
-  if (move == TileMove::kWhole && to == Space::kUb && from == Space::kUb) {
-    rows = std::min(rows, dst.rows);
-    columns = std::min(columns, dst.columns);
-  }
-  if (from == Space::kL0c && lower::IsBoxed(*dst.format)) {
-    columns = std::max(
-        columns, std::min(RoundUp(columns, dst.format->box_columns), src.format->columns - (inserts ? 0 : column)));
-  }
-  const auto window = [&](const TileView& tile, bool moved) {
-    const auto [top, left] = lower::InElements(*tile.format, moved ? row : 0, moved ? column : 0);
-    return MatrixOf(tile).From(top, left);
-  };
-  CheckTile(core, src, uint64_t{rows} + (inserts ? 0 : row), uint64_t{columns} + (inserts ? 0 : column));
-  if (from == Space::kL0c && to == Space::kUb)
-    return DrainToUb(pieces, drain, window(dst, inserts), window(src, !inserts), rows, columns);
-  CheckTile(core, dst, uint64_t{rows} + (inserts ? row : 0), uint64_t{columns} + (inserts ? column : 0));
-  if (from == Space::kL0c)
-    return lower::Drain(pieces, drain, window(dst, inserts), window(src, !inserts), rows, columns);
-  if (SizeOf(dst.format->type) != SizeOf(src.format->type)) core.Fail(Kind::kOperand, "does not convert; use TCVT");
-  Matrix target = window(dst, inserts);
-  target.type = src.format->type;
-  std::tie(rows, columns) = lower::InElements(*src.format, rows, columns);
-  // A single element goes through the scalar unit.
-  const bool scalar = pipe == Pipe::kV && move != TileMove::kWhole && rows * columns == 1;
-  if (scalar) core.pipes().Order(Pipe::kV, Pipe::kS);
-  lower::MoveMatrix(pieces, {scalar ? Pipe::kS : pipe}, target, window(src, !inserts), rows, columns);
-  if (scalar) core.pipes().Order(Pipe::kS, Pipe::kV);
+  const TileView& sized = move == TileMove::kExtract ? dst : src;
+  const Passage passage = {{dst, inserts ? row : 0, inserts ? column : 0},
+                           {src, inserts ? 0 : row, inserts ? 0 : column},
+                           sized.rows,
+                           sized.columns};
+  from == Space::kL0c ? MoveSums(pieces, move, passage, drain) : MoveBits(pieces, pipe, move, passage);
 }
 
 void RepackExponents(Call call, const TileView& dst, const TileView& src, const TileView& scratch, int axis) {

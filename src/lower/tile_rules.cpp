@@ -28,7 +28,7 @@ constexpr Row kRows[] = {
     {{Named::TEXP}, {MapTiles, kReals, kExp}},
     {{Named::TLOG}, {MapTiles, kReals, kLn}},
     {{Named::TSQRT}, {MapTiles, kReals, kSqrt}},
-    {{Named::TRSQRT}, {MapTiles, kReals, kRsqrt, kStaged}},
+    {{Named::TRSQRT}, {MapTiles, kReals, kSqrt, kStaged, kReciprocal}},
     {{Named::TRECIP}, {MapTiles, kReals, kReciprocal, kStaged}},
     {{Named::TADD, Named::TADDS}, {MapTiles, kNumbers, kAdd}},
     {{Named::TSUB, Named::TSUBS}, {MapTiles, kNumbers, kSub}},

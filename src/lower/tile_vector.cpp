@@ -26,22 +26,42 @@ void MapPair(TileRequest& request, const Operand& dst, const Operand& left, cons
   MapThen(request, step);
 }
 
-// TAXPY widens its source, and the instructions that end in CONV narrow their result.
+// TAXPY on half computes in float if its result is float, and on the 950. The CONV instructions narrow their result.
 void MapMixedTypes(TileRequest& request, Instruction& step) {
   const Operand dst = step.dst;
   const Type source = step.src[0].type;
   const bool narrows = request.rule.then == Op::kRelu && SizeOf(dst.type) * 2 == SizeOf(source);
-  if (!narrows && !(step.op == Op::kMulAdd && source == Type::kHalf && dst.type == Type::kFloat)) {
-    for (const Operand& src : step.reads()) CheckSameType(request, dst.type, src);
+  const bool widens = step.op == Op::kMulAdd && source == Type::kHalf && kReals.Has(dst.type);
+  for (const Operand& src : step.reads()) {
+    if (!widens) CheckSameType(request, narrows ? source : dst.type, src);
   }
-  const Type wide = narrows ? source : dst.type;
+  const Type wide = narrows ? source : Type::kFloat;
   request.Start(wide);
   for (Operand& src : step.reads()) src = request.As(wide, src);
-  if (!narrows) return request.Map(step);
   step.dst = request.Temporary(wide, dst.count[0], dst.elements());
   MapThen(request, step);
-  if (dst.type == Type::kHalf) request.Map(Op::kMin, step.dst, step.dst, Operand::Immediate(wide, BitsOf(65504.0F)));
+  if (narrows && dst.type == Type::kHalf)
+    request.Map(Op::kMin, step.dst, step.dst, Operand::Immediate(wide, BitsOf(65504.0F)));
   request.Convert(dst, step.dst);
+}
+
+// The 950 builds 64-bit arithmetic from narrower steps, and it has edges of its own.
+void MapLongIntegers(TileRequest& request, Instruction& step) {
+  const Operand zero = Operand::Immediate(step.dst.type, 0);
+  const auto temporary = [&](Type type, uint64_t columns) {
+    return request.Temporary(type, step.dst.count[0], columns);
+  };
+  if (step.op == Op::kRemainder) step.op = Op::kFmod;
+  if (step.op == Op::kShiftLeft || step.op == Op::kShiftRight) {
+    const Operand counts = temporary(zero.type, step.dst.elements());
+    step.src[1] = request.Map(Op::kAnd, counts, step.src[1], Operand::Immediate(zero.type, 63));
+  }
+  if (step.op != Op::kDiv && step.op != Op::kFmod) return request.Map(step);
+  const Operand by_zero = temporary(Type::kUint8, CeilDiv(step.dst.elements(), 8));
+  request.Issue({Op::kEqual, Pipe::kV, by_zero,
+                 request.Map(Op::kOr, temporary(zero.type, step.dst.elements()), step.src[1], zero), zero});
+  request.Map(step);
+  request.Issue({Op::kSelect, Pipe::kV, step.dst, zero, step.dst, by_zero});
 }
 
 constexpr bool SaturatesByDefault(Type to, Type from) {
@@ -70,12 +90,14 @@ void MapTiles(TileRequest& request) {
     step.Read(request.Like(rule.sources[i], scalar));
     uniform &= step.src[i].type == type;
   }
-  if (!uniform) return MapMixedTypes(request, step);
+  const bool fused = rule.op == Op::kMulAdd && type == Type::kHalf && step.src[1].splat && !Is2201(request.core);
+  if (!uniform || fused) return MapMixedTypes(request, step);
   if (IsFloat(type) && (rule.op == Op::kAnd || rule.op == Op::kOr)) {
     step.dst.type = step.src[0].type = step.src[1].type = UnsignedOfSize(SizeOf(type));
   }
   request.Start(step.dst.type);
   step.pipe = request.pipe();
+  if (SizeOf(type) == 8) return MapLongIntegers(request, step);
   // An integer less itself is zero whatever it was, and kernels clear tiles that way.
   if (rule.op == Op::kSub && !IsFloat(type) && request.IsTile(2) &&
       request.tile(1).address == request.tile(2).address && step.src[0].SameShape(step.src[1])) {
@@ -183,7 +205,9 @@ void ConvertTile(TileRequest& request) {
   const auto values = [&](size_t i) {
     Operand all = request.Like(i, {});
     if (IsPacked(*request.tile(i).format)) all.stride[0] /= 2;
-    return Columns(all, 0, CeilDiv(all.elements(), ValuesPerElement(all.type)));
+    // Only whole bytes are written.
+    const uint64_t count = all.elements() - all.elements() % ValuesPerElement(to);
+    return Columns(all, 0, CeilDiv(count, ValuesPerElement(all.type)));
   };
   Instruction step(Op::kConvert, Pipe::kV, values(0), values(1));
   step.rounding = kRoundings[request.bits(2)];
