@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 
 add_custom_target(tests)
 
@@ -19,7 +18,7 @@ foreach(source IN LISTS unit_tests)
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
   target_include_directories(${name} PRIVATE .)
   target_compile_options(${name} PRIVATE -O1)
-  target_link_libraries(${name} PRIVATE belay_insides belay_driver GTest::gmock GTest::gtest_main rapidcheck)
+  target_link_libraries(${name} PRIVATE belay_insides belay_driver GTest::gmock GTest::gtest_main)
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()

@@ -16,7 +16,10 @@ class Flow {
   // `T* name`, `T name`, and the second name of `T *a, *b`.
   void Declare(int name) {
     constexpr int kLongestType = 16;
-    if (tokens_[name - 1] == "*" && tokens_[name - 2] == ",") Link(tokens_[name - 3], tokens_[name]);
+    if (tokens_[name - 1] == "*" && tokens_[name - 2] == ",") {
+      for (int at = tokens_.StatementStart(name); tokens_.IsName(at) && at < name; ++at)
+        Link(tokens_[at], tokens_[name]);
+    }
     for (int at = name - 1, steps = 0; steps < kLongestType; --at, ++steps) {
       if (tokens_[at] == ">" && tokens_.IsName(at + 1) && at + 1 == name) return;
       if (tokens_[at] == ">") at = tokens_.AnglePartner(at) - 1;

@@ -147,6 +147,15 @@ void RewriteExported(Tokens& tokens, const DeviceFunction& function, const Rewri
                                                    CloseStruct("Run"), PassName(options.pass), arguments));
 }
 
+// Without the device's macros the body may not even compile, and the vendor's host pass does not look at it.
+void DropBody(Tokens& tokens, const DeviceFunction& function) {
+  if (tokens.Has(function.head, {"constexpr", "auto", "__host__", "host"}) || !tokens.IsName(function.name)) return;
+  const int close = function.body.end - 1;
+  tokens.Erase({tokens.Partner(close) + 1, close});
+  tokens.Prepend(close, fmt::format(R"(::belay::Lack({{"{}"}}, "called outside a kernel of its own file,");)",
+                                    tokens[function.name]));
+}
+
 // In device code the plain name is the chip's printf, which takes half and names its core.
 void RedirectPrintf(Tokens& tokens, Span body) {
   for (int at = body.begin; at < body.end; ++at) {
@@ -189,9 +198,10 @@ void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
     RedirectPrintf(tokens, function.body);
     if (function.kernel) {
       RewriteKernel(tokens, function, kinds.Of(function), options);
-    } else if (options.pass != Pass::kOnly && IsExported(tokens, function)) {
-      RewriteExported(tokens, function, options);
+      continue;
     }
+    if (options.pass == Pass::kHost && options.device_text_differs) DropBody(tokens, function);
+    if (options.pass != Pass::kOnly && IsExported(tokens, function)) RewriteExported(tokens, function, options);
   }
 }
 

@@ -83,7 +83,8 @@ void RewriteKeywords(Tokens& tokens, Pass pass) {
     if (tokens.Is(at, {";", "{", "}"})) is_inline = false;
 
     int dropped = DeviceQualifierLength(tokens, at);
-    if (tokens.Is(at, {"__global__", "__vector__", "__cube__", "__gm__", "__ubuf__", "__kfc_workspace__"})) {
+    if (tokens.Is(at,
+                  {"__global__", "__host__", "__vector__", "__cube__", "__gm__", "__ubuf__", "__kfc_workspace__"})) {
       dropped = 1;
     } else if (tokens.Is(at, {"__mix__", "KERNEL_TASK_TYPE_DEFAULT"}) && tokens[at + 1] == "(") {
       dropped = tokens.After(at + 1) - at;

@@ -23,6 +23,7 @@ struct RewriteOptions {
   std::string unit;
   std::string soc;
   bool auto_sync = true;
+  bool device_text_differs = false;
   std::optional<CoreKind> only_kind;  // from a -cube or -vec architecture flag
 };
 

@@ -110,8 +110,8 @@ class Unit {
     }
 
     needs_.watched_pointers = needs_.watched_pointers || line_.watch_pointers;
-    const bool like_host = std::ranges::all_of(texts, [&](const auto& entry) { return SameCode(entry.second, host); });
-    if (!needs_.has_device_code || (like_host && !needs_.constant_core_type && !needs_.watched_pointers))
+    device_text_differs_ = std::ranges::any_of(texts, [&](const auto& entry) { return !SameCode(entry.second, host); });
+    if (!needs_.has_device_code || (!device_text_differs_ && !needs_.constant_core_type && !needs_.watched_pointers))
       return {{Pass::kOnly, std::move(host)}};
     if (texts.size() == 2 && !needs_.constant_core_type && SameCode(texts[Pass::kCube], texts[Pass::kVector])) {
       texts = {{Pass::kDevice, std::move(texts[Pass::kVector])}};
@@ -129,8 +129,8 @@ class Unit {
 
   std::string Compile(Pass pass, const std::string& text, const std::string& unit, const std::string& object) const {
     const bool device = pass > Pass::kHost;
-    std::string code =
-        Rewrite(Tokens(text, libraries_), {pass, unit, std::string(line_.soc->name), line_.auto_sync, line_.only_kind});
+    std::string code = Rewrite(Tokens(text, libraries_), {pass, unit, std::string(line_.soc->name), line_.auto_sync,
+                                                          device_text_differs_, line_.only_kind});
     if (line_.soc_is_chosen && !device) {
       code += fmt::format(
           "\n# 1 \"<belay>\" 3\nnamespace belay {{ __attribute__((visibility(\"default\"))) void ChooseSoc(const "
@@ -178,6 +178,7 @@ class Unit {
 
   Needs needs_;
   bool mentions_pass_macro_ = false;
+  bool device_text_differs_ = false;
   std::set<std::string> inputs_;
   std::string warnings_;
 };

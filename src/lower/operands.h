@@ -54,6 +54,9 @@ Local ImplicitScratch(Core& core, uint64_t bytes);
 // Says who holds most of a memory that has run out.
 void NoteLargestBuffers(Core& core, Space space, report::Finding& finding);
 
+// A scalar store of this message to the doorbell raises a cross-core flag.
+void RingDoorbell(Core& core, uint64_t message);
+
 // Flags of pipes that this core lacks belong to the other side of a mixed kernel.
 bool HasPipe(const Core& core, Pipe pipe);
 

@@ -84,6 +84,7 @@ void StoreUncached(Call call, void* address, const void* value, uint32_t bytes) 
   std::memcpy(&bits, value, bytes);
   const Operand dst = Operand::In(Space::kGm, type, Region::Of(reinterpret_cast<uint64_t>(address), bytes));
   Core& core = Core::Enter(call);
+  if (address == machine::GlobalMemory::Instance().doorbell()) return lower::RingDoorbell(core, bits);
   core.pipes().Order(Pipe::kS, Pipe::kMte3);
   lower::Pieces(core).Fill(Pipe::kMte3, dst, bits);
   core.pipes().Order(Pipe::kMte3, Pipe::kS);

@@ -84,6 +84,10 @@ void RaiseCrossCoreFlag(Call call, uint32_t mode, Pipe pipe, uint32_t id) {
   core.pipes().Signal(pipe, RouteFor(core, mode, CheckCrossCoreId(core, mode, id)));
 }
 
+void lower::RingDoorbell(Core& core, uint64_t message) {
+  core.pipes().Signal(Pipe::kS, RouteFor(core, message >> 4 & 3, message >> 8 & 15));
+}
+
 void AwaitCrossCoreFlag(Call call, uint32_t mode, Pipe pipe, uint32_t id) {
   Core& core = Core::Enter(call);
   const bool stops_issue = core.soc().arch == Arch::k2201 || pipe == Pipe::kAll;

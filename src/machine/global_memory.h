@@ -44,6 +44,9 @@ class GlobalMemory {
   // The allocation that starts at or shortly before the address.
   std::optional<Allocation> Find(uint64_t address) const;
 
+  // The address that rtGetC2cCtrlAddr gives. It is in no allocation.
+  void* doorbell() const { return arena_.data(); }
+
   uint64_t arena() const { return reinterpret_cast<uintptr_t>(arena_.data()); }
   bool Owns(uint64_t address) const { return address - arena() < kArenaBytes; }
   bool ever_used() const { return allocations_made_.load(std::memory_order_relaxed) > 0; }

@@ -163,13 +163,10 @@ aclError aclrtGetCurrentContext(aclrtContext* context) {
   });
 }
 
-// Kernels only hand this address back to set_ffts_base_addr.
 rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* length) {
   return Serve(__func__, [&] {
-    constexpr uint32_t kBytes = 32;
-    static void* const area = machine::GlobalMemory::Instance().AllocateOwn(kBytes);
-    Output(address) = reinterpret_cast<uint64_t>(area);
-    Output(length) = kBytes;
+    Output(address) = reinterpret_cast<uint64_t>(machine::GlobalMemory::Instance().doorbell());
+    Output(length) = kBlockBytes;
   });
 }
 

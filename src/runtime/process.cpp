@@ -14,6 +14,7 @@ namespace belay::runtime {
 namespace {
 
 [[noreturn]] void Exit(int status) {
+  const std::ios_base::Init streams_exist;  // this may run before any constructor
   std::cout.flush();
   std::fflush(nullptr);
   _exit(status);

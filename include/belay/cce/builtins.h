@@ -17,6 +17,7 @@
 #define __cube__ BELAY_QUALIFIER(__cube__)
 #define __mix__(cubes, vectors) BELAY_QUALIFIER(__mix__(cubes, vectors))
 #define __kfc_workspace__ BELAY_QUALIFIER(__kfc_workspace__)
+#define __host__ BELAY_QUALIFIER(__host__)
 #define __gm__ BELAY_QUALIFIER(__gm__)
 #define __ubuf__ BELAY_QUALIFIER(__ubuf__)
 #define KERNEL_TASK_TYPE_DEFAULT(type) BELAY_QUALIFIER(KERNEL_TASK_TYPE_DEFAULT(type))
@@ -27,7 +28,6 @@
 #define __cc__
 #define __fbuf__
 #define __biasbuf__
-#define __host__
 #define __in__
 #define __out__
 #define __tf__
@@ -115,6 +115,15 @@ template <typename T, typename Value>
 BELAY_API void st_dev(Value value, T* address, int16_t offset) {
   const T converted = value;
   belay::StoreUncached(belay::Intrinsic("st_dev"), reinterpret_cast<char*>(address) + offset, &converted, sizeof(T));
+}
+
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t at[sizeof(T)];
+  } copy = {};
+  for (size_t i = 0; i < sizeof(T); ++i) copy.at[i] = bytes[i];
+  return __builtin_bit_cast(T, copy);
 }
 
 [[noreturn]] BELAY_API void trap() { __builtin_trap(); }
