@@ -10,6 +10,10 @@ if(DEFINED CMAKE_ASC_RUN_MODE AND NOT CMAKE_ASC_RUN_MODE MATCHES "^(npu|cpu|sim)
   message(FATAL_ERROR "CMAKE_ASC_RUN_MODE is ${CMAKE_ASC_RUN_MODE}; it must be npu, cpu or sim")
 endif()
 
+if(CMAKE_ASC_COMPILER_LINKER)
+  message(FATAL_ERROR "CMAKE_ASC_COMPILER_LINKER is not in belay, which links ASC targets itself")
+endif()
+
 # These come before a target's own options, which therefore win.
 set(_asc_options "")
 if(CMAKE_ASC_ARCHITECTURES)

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "belay/matmul/config.h"
