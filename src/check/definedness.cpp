@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace belay::check {
 namespace {
@@ -50,6 +51,16 @@ bool HoldsPoison(uint64_t address) {
   T value;
   std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);
   return value == static_cast<T>(kPoisonWord);
+}
+
+// Runs that are neighbours along any axis are searched as one, which is far quicker for fractals.
+bool HasFreshStretch(Region region) {
+  for (int axis = 0; axis < Region::kAxes; ++axis) {
+    if (region.stride[axis] == region.bytes) region.bytes *= std::exchange(region.count[axis], 1);
+  }
+  bool found = false;
+  region.ForEachRun([&](Range run) { found = found || FirstFreshStretch(run).begin < run.end; });
+  return found;
 }
 
 }  // namespace
@@ -101,6 +112,7 @@ void Definedness::FindHoles(int source, const Operand& operand, const machine::P
   const bool in_gm = operand.space == Space::kGm;
   if (operand.space == Space::kImmediate) return;
   if (in_gm ? !placement.maybe_fresh : in(operand.space).All(placement.bounds)) return;
+  if (in_gm && !HasFreshStretch(operand)) return;
   operand.ForEachIndex([&](uint32_t inner, uint32_t middle, uint32_t outer) {
     const uint64_t run = operand.RunAddress(inner, middle, outer);
     for (Range rest = {run, run + operand.bytes}; rest.begin < rest.end;) {

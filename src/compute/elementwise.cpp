@@ -98,7 +98,7 @@ HWY_INLINE V Compute(D d, V a, V b, V c) {
   if constexpr (kOp == Op::kShiftLeft) return Shift<true>(d, a, b);
   if constexpr (kOp == Op::kShiftRight) return Shift<false>(d, a, b);
   if constexpr (kOp == Op::kLeakyRelu) return hn::IfThenElse(hn::Lt(a, hn::Zero(d)), hn::Mul(a, b), a);
-  if constexpr (kOp == Op::kMulAdd) return hn::Add(RoundAs<T>(hn::Mul(a, b)), c);
+  if constexpr (kOp == Op::kMulAdd) return hn::Add(hn::Mul(a, b), c);
 }
 
 template <Op kOp, typename T>

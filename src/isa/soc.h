@@ -24,8 +24,13 @@ struct Soc {
 
   constexpr uint32_t capacity(Space space) const {
     constexpr std::array<uint32_t, kOnChipSpaces> kKib2201 = {192, 512, 64, 64, 128, 1, 4, 16, 0, 0, 1024};
-    constexpr std::array<uint32_t, kOnChipSpaces> kKib3510 = {248, 512, 64, 64, 256, 4, 4, 16, 4, 4, 1024};
+    constexpr std::array<uint32_t, kOnChipSpaces> kKib3510 = {256, 512, 64, 64, 256, 4, 4, 16, 4, 4, 1024};
     return 1024 * (arch == Arch::k2201 ? kKib2201 : kKib3510)[Index(space)];
+  }
+
+  // What a TPipe may hand out. Ascend C keeps the end of the 950's UB for itself.
+  constexpr uint32_t allocatable(Space space) const {
+    return capacity(space) - (arch == Arch::k3510 && space == Space::kUb ? 8 << 10 : 0);
   }
 };
 

@@ -99,7 +99,7 @@ uint32_t TakeMemory(Core& core, Pool* pool, Space space, uint64_t bytes) {
     core.Fail(Kind::kOperand, "asks a pool in {} for {}", Name(pool->space), Name(space));
   }
   uint32_t& next = pool != nullptr ? pool->next : RegistersOf(core).reserved[Index(space)];
-  const uint32_t end = pool != nullptr ? pool->end : core.soc().capacity(space);
+  const uint32_t end = pool != nullptr ? pool->end : core.soc().allocatable(space);
   if (next + bytes > end) {
     report::Finding finding = {{Kind::kCapacity, report::Severity::kFatal, core.site()},
                                fmt::format("{} needs {} bytes of {}, and {} of {} are left", core.call().name, bytes,
@@ -206,7 +206,7 @@ Local PlaceBuffer(Call call, const Pool& pool, uint64_t slot, uint32_t address, 
 Local UnreservedMemory(Call call, Space space) {
   Core& core = Core::Enter(call);
   const uint32_t begin = RegistersOf(core).reserved[Index(space)];
-  return {begin, begin, core.soc().capacity(space), space};
+  return {begin, begin, core.soc().allocatable(space), space};
 }
 
 int32_t& UserTag(Call call, const Local& tensor) {

@@ -47,6 +47,7 @@ struct Registers : Core::Registers {
   Type atomic_type = Type::kFloat;
   std::optional<uint64_t> pad_bits;
   std::array<uint32_t, 4> merge_progress{};
+  uint64_t compressed = 0;
   const void* workspace = nullptr;
 
   void* pipe = nullptr;

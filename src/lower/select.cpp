@@ -211,8 +211,10 @@ uint64_t CompressVector(Call call, const Local& dst, const Strided& src, const S
       take(repeat, 1, lanes / per_block, 1, lanes % per_block);
     }
   }
-  return kept;
+  return RegistersOf(core).compressed = kept;
 }
+
+uint64_t LastCompression(Call call) { return RegistersOf(Core::Enter(call)).compressed; }
 
 void Interpolate(Call call, const Extent& extent, const Strided& dst, const Local& table, const Local& offsets,
                  const Local& weights, const Local& scratch, const Interpolation& shape) {

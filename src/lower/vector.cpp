@@ -231,9 +231,8 @@ void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Stri
   });
 }
 
-void ShiftAndRound(Call call, const Extent& extent, const Strided* first) {
+void ShiftAndRound(Call call, const Extent& extent, const Strided (&operands)[3]) {
   Core& core = Core::Enter(call);
-  const std::span operands(first, 3);
   if (!OpenOperands(core, operands)) return;
   const Type type = operands[0].tensor->type;
   const uint64_t bits = operands[2].bits;

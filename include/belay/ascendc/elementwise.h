@@ -5,16 +5,6 @@
 
 namespace belay::asc {
 
-template <uint32_t kCount>
-BELAY_API void Map(Call call, Op op, const Extent& extent, const Strided (&operands)[kCount]) {
-  MapVector(call, op, extent, operands, kCount);
-}
-
-template <uint32_t kCount>
-BELAY_API void Fuse(Call call, Op op, bool rectify, const Extent& extent, const Strided (&operands)[kCount]) {
-  FuseVector(call, op, rectify, extent, operands, kCount);
-}
-
 template <typename T, typename U>
 using IfElementOf = std::enable_if_t<std::is_same_v<AscendC::PrimT<T>, U>, bool>;
 
@@ -25,14 +15,13 @@ namespace AscendC {
 #define BELAY_UNARY(name, op)                                                                                       \
   template <typename T>                                                                                             \
   BELAY_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {                        \
-    belay::asc::Map({#name}, belay::Op::op, belay::asc::First(count),                                               \
-                    {belay::asc::Dense(dst), belay::asc::Dense(src)});                                              \
+    belay::Map({#name}, belay::Op::op, belay::asc::First(count), {belay::asc::Dense(dst), belay::asc::Dense(src)}); \
   }                                                                                                                 \
   template <typename T, bool kSetMask = true>                                                                       \
   BELAY_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, belay::asc::Mask mask, uint8_t repeats, \
                       const UnaryRepeatParams& strides) {                                                           \
-    belay::asc::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                                        \
-                    {strides.dst(dst.local()), strides.src(src.local())});                                          \
+    belay::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                                             \
+               {strides.dst(dst.local()), strides.src(src.local())});                                               \
   }
 BELAY_UNARY(Abs, kAbs)
 BELAY_UNARY(Not, kNot)
@@ -98,14 +87,14 @@ BELAY_CONVERTING(AddDeqRelu, kAdd, true, a, b)
 #define BELAY_SCALAR_FORMS(name, op, Value, ...)                                                                       \
   template <__VA_ARGS__>                                                                                               \
   BELAY_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Value& value, int32_t count) {       \
-    belay::asc::Map({#name}, belay::Op::op, belay::asc::First<kSetMask>(count),                                        \
-                    {belay::asc::Dense(dst), belay::asc::Dense(src), belay::asc::Scalar(value)});                      \
+    belay::Map({#name}, belay::Op::op, belay::asc::First<kSetMask>(count),                                             \
+               {belay::asc::Dense(dst), belay::asc::Dense(src), belay::asc::Scalar(value)});                           \
   }                                                                                                                    \
   template <__VA_ARGS__>                                                                                               \
   BELAY_API void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Value& value, belay::asc::Mask mask, \
                       uint8_t repeats, const UnaryRepeatParams& strides) {                                             \
-    belay::asc::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                                           \
-                    {strides.dst(dst.local()), strides.src(src.local()), belay::asc::Scalar(value)});                  \
+    belay::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                                                \
+               {strides.dst(dst.local()), strides.src(src.local()), belay::asc::Scalar(value)});                       \
   }
 #define BELAY_WITH_SCALAR(name, op)                                 \
   BELAY_SCALAR_FORMS(name, op, T, typename T, bool kSetMask = true) \
@@ -126,7 +115,7 @@ BELAY_API void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
   const belay::Strided operands[] = {strides.dst(dst.local()), strides.src(src.local()), belay::asc::Scalar(bits)};
   const belay::Extent extent = mask.Over<kSetMask, T>(repeats);
   if (round && std::is_signed_v<PrimT<T>>) return belay::ShiftAndRound({"ShiftRight"}, extent, operands);
-  belay::asc::Map({"ShiftRight"}, belay::Op::kShiftRight, extent, operands);
+  belay::Map({"ShiftRight"}, belay::Op::kShiftRight, extent, operands);
 }
 
 template <typename T, typename U>
@@ -138,21 +127,20 @@ template <typename T, typename U, bool kSetMask = true>
 BELAY_API void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, belay::asc::Mask mask,
                     uint8_t repeats, const UnaryRepeatParams& strides) {
   const belay::Strided sum = strides.dst(dst.local());
-  belay::asc::Fuse({"Axpy"}, belay::Op::kMulAdd, false, mask.Over<kSetMask, T>(repeats),
-                   {sum, strides.src(src.local()), belay::asc::Scalar<T>(factor), sum});
+  belay::Fuse({"Axpy"}, belay::Op::kMulAdd, false, mask.Over<kSetMask, T>(repeats),
+              {sum, strides.src(src.local()), belay::asc::Scalar<T>(factor), sum});
 }
 
-#define BELAY_GENERATOR(name, op)                                                                        \
-  template <typename T>                                                                                  \
-  BELAY_API void name(const LocalTensor<T>& dst, const T& value, int32_t count) {                        \
-    belay::asc::Map({#name}, belay::Op::op, belay::asc::First(count),                                    \
-                    {belay::asc::Dense(dst), belay::asc::Scalar(value)});                                \
-  }                                                                                                      \
-  template <typename T, bool kSetMask = true>                                                            \
-  BELAY_API void name(const LocalTensor<T>& dst, const T& value, belay::asc::Mask mask, uint8_t repeats, \
-                      uint16_t block_stride, uint8_t repeat_stride) {                                    \
-    belay::asc::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                             \
-                    {{&dst.local(), block_stride, repeat_stride, 0}, belay::asc::Scalar(value)});        \
+#define BELAY_GENERATOR(name, op)                                                                                      \
+  template <typename T>                                                                                                \
+  BELAY_API void name(const LocalTensor<T>& dst, const T& value, int32_t count) {                                      \
+    belay::Map({#name}, belay::Op::op, belay::asc::First(count), {belay::asc::Dense(dst), belay::asc::Scalar(value)}); \
+  }                                                                                                                    \
+  template <typename T, bool kSetMask = true>                                                                          \
+  BELAY_API void name(const LocalTensor<T>& dst, const T& value, belay::asc::Mask mask, uint8_t repeats,               \
+                      uint16_t block_stride, uint8_t repeat_stride) {                                                  \
+    belay::Map({#name}, belay::Op::op, mask.Over<kSetMask, T>(repeats),                                                \
+               {{&dst.local(), block_stride, repeat_stride, 0}, belay::asc::Scalar(value)});                           \
   }
 BELAY_GENERATOR(Duplicate, kFill)
 BELAY_GENERATOR(CreateVecIndex, kIota)
@@ -169,9 +157,9 @@ struct CopyRepeatParams {
 template <typename T, bool kSetMask = true>
 BELAY_API void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, belay::asc::Mask mask, uint8_t repeats,
                     const CopyRepeatParams& strides) {
-  belay::asc::Map({"Copy"}, belay::Op::kCopy, mask.Over<kSetMask, T>(repeats),
-                  {{&dst.local(), strides.dstStride, strides.dstRepeatSize, 0},
-                   {&src.local(), strides.srcStride, strides.srcRepeatSize, 0}});
+  belay::Map({"Copy"}, belay::Op::kCopy, mask.Over<kSetMask, T>(repeats),
+             {{&dst.local(), strides.dstStride, strides.dstRepeatSize, 0},
+              {&src.local(), strides.srcStride, strides.srcRepeatSize, 0}});
 }
 
 template <typename T, typename U>

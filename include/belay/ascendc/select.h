@@ -212,7 +212,7 @@ struct Expression {
       CompareVector({name}, kOp, First(left.GetSize()), &dst.local(), Dense(left), Dense(right));
     } else {
       static_assert(std::is_same_v<T, U>, "the destination's type must be the operands'");
-      Map({name}, kOp, First(dst.GetSize()), {Dense(dst), Dense(left), Dense(right)});
+      belay::Map({name}, kOp, First(dst.GetSize()), {Dense(dst), Dense(left), Dense(right)});
     }
   }
 

@@ -33,7 +33,18 @@ BELAY_ENTRY void MapVector(Call call, Op op, const Extent& extent, const Strided
 // The same, with a result that may be rectified and whose type may differ from the sources'.
 BELAY_ENTRY void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Strided* operands,
                             uint32_t count);
-BELAY_ENTRY void ShiftAndRound(Call call, const Extent& extent, const Strided* operands);
+
+template <uint32_t kCount>
+BELAY_API void Map(Call call, Op op, const Extent& extent, const Strided (&operands)[kCount]) {
+  MapVector(call, op, extent, operands, kCount);
+}
+
+template <uint32_t kCount>
+BELAY_API void Fuse(Call call, Op op, bool rectify, const Extent& extent, const Strided (&operands)[kCount]) {
+  FuseVector(call, op, rectify, extent, operands, kCount);
+}
+
+BELAY_ENTRY void ShiftAndRound(Call call, const Extent& extent, const Strided (&operands)[3]);
 BELAY_ENTRY void CastVector(Call call, Rounding rounding, const Extent& extent, const Strided& dst, const Strided& src);
 // From int16_t to bytes, which fill one half of each block.
 BELAY_ENTRY void RequantizeVector(Call call, const Extent& extent, const Strided& dst, const Strided& src, bool by_lane,
@@ -58,6 +69,7 @@ BELAY_ENTRY void SpreadToBlocks(Call call, const Strided& dst, const Local& src,
 // Each repeat reads `lanes` elements. A pattern without a tensor is one of the fixed ones. Returns how many it kept.
 BELAY_ENTRY uint64_t CompressVector(Call call, const Local& dst, const Strided& src, const Strided& pattern,
                                     uint32_t lanes, uint32_t repeats);
+BELAY_ENTRY uint64_t LastCompression(Call call);
 
 struct Interpolation {
   uint32_t terms;  // summed into each result

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "belay/cce/c_api.h"
+#include "belay/cce/cube.h"
+#include "utils/debug/asc_assert.h"
