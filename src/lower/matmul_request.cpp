@@ -127,7 +127,8 @@ MatmulRequest::Stored MatmulRequest::OpenFactor(bool right) {
   MatmulInput& input = right ? job_.b : job_.a;
   const MatmulOperandType& type = right ? traits_.b : traits_.a;
   const char* name = right ? "B" : "A";
-  if (input.transposed && !type.may_transpose) {
+  // A 16-bit fractal is square, so it takes the same room in L1 either way round.
+  if (input.transposed && !type.may_transpose && SizeOf(type.type) != 2) {
     caller_.Error(Kind::kOperand, "transposes {}, whose MatmulType does not have ISTRANS set", name);
   }
   const bool sparse = right && traits_.sparse;

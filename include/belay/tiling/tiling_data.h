@@ -34,3 +34,5 @@ struct TilingData {
 #define END_TILING_DATA_DEF \
   }                         \
   ;
+// Only an operator project looks a structure up by its operator's name.
+#define REGISTER_TILING_DATA_CLASS(op, name) static_assert(sizeof(name) > 0);
