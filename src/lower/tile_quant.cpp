@@ -47,25 +47,29 @@ void QuantizeToMx(TileRequest& request) {
   request.Convert(scales, exponents);
   request.Map(Op::kMul, grouped, grouped, Splat(request.Map(Op::kReciprocal, scales, scales)));
 
-  const TileView& dst = request.dst();
+  if (tiny) {
+    // The format has no NaN, and takes its largest value instead.
+    const Operand numbers = request.Temporary(Type::kUint8, lines, values.elements() / 8);
+    request.Issue({Op::kEqual, Pipe::kV, numbers, values, values});
+    request.Issue({Op::kSelect, Pipe::kV, values, values, Real(6), numbers});
+  }
+
+  // A tile of one row holds all the rows side by side.
+  const auto rows_of = [&](size_t i, uint32_t rows, uint64_t columns) {
+    if (request.tile(i).format->rows > 1) return request.Part(i, rows, columns);
+    return Reshaped(request.Part(i, 1, rows * columns), rows, columns);
+  };
   const Operand results = along_rows ? values : Transposed(request, Columns(values, 0, src.elements()));
-  const uint64_t width = RoundUp(request.tile(1).columns, tiny ? 2 : 1);
-  Operand codes = request.Part(
-      0, results.count[0],
-      std::min<uint64_t>(along_rows ? results.elements() : width, request.tile(1).format->columns) / (tiny ? 2 : 1));
+  Operand codes = rows_of(0, results.count[0], std::min<uint64_t>(results.elements(), request.tile(1).format->columns) / (tiny ? 2 : 1));
   codes.type = tiny ? Type::kFloat4E2m1x2 : Type::kFloat8E4m3;
-  if (codes.count[0] > 1 && dst.format->rows == 1) codes.stride[0] = codes.bytes;
   request.Convert(codes, Columns(results, 0, codes.elements() * ValuesPerElement(codes.type)));
 
-  // A tile of one row holds all the groups side by side.
   const auto put = [&](size_t i, const Operand& all, bool interleaves) {
     Operand from = Reshaped(all, lines, groups);
     if (interleaves) from = Reshaped(Operand::In(all.space, Type::kUint16, all), lines, groups / 2);
     if (!along_rows) from = Transposed(request, from);
     from.type = all.type;
-    const bool flat = request.tile(i).format->rows == 1;
-    Operand to = flat ? Reshaped(request.Part(i, 1, uint64_t{lines} * groups), from.count[0], from.elements())
-                      : request.Part(i, from.count[0], from.elements());
+    Operand to = rows_of(i, from.count[0], from.elements());
     if (i == 2) to.type = all.type;
     if (i == 4 && to.type == Type::kHalf) to.type = Type::kBfloat16;
     request.Convert(to, from);

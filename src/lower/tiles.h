@@ -8,6 +8,7 @@ namespace belay::lower {
 
 struct TileRegisters : Core::Registers {
   uint8_t events_made[kPipes][kPipes] = {};
+  std::vector<const void*> vector_registers;
   std::array<std::vector<Range>, Index(pto::TileType::Ctrl)> allocated;  // in automatic mode, by address
 };
 

@@ -7,6 +7,11 @@
 #include "belay/pto/move.h"
 
 #if BELAY_ARCH == 3510
+#include "belay/pto/registers.h"
+
+namespace pto {
+constexpr uint32_t BLOCK_SIZE = 32;
+}
 #define PTO_CEIL(x, y) ((((x) + (y)-1) / (y)) * (y))
 #endif
 
