@@ -60,7 +60,8 @@ void QuantizeToMx(TileRequest& request) {
     return Reshaped(request.Part(i, 1, rows * columns), rows, columns);
   };
   const Operand results = along_rows ? values : Transposed(request, Columns(values, 0, src.elements()));
-  Operand codes = rows_of(0, results.count[0], std::min<uint64_t>(results.elements(), request.tile(1).format->columns) / (tiny ? 2 : 1));
+  Operand codes = rows_of(0, results.count[0],
+                          std::min<uint64_t>(results.elements(), request.tile(1).format->columns) / (tiny ? 2 : 1));
   codes.type = tiny ? Type::kFloat4E2m1x2 : Type::kFloat8E4m3;
   request.Convert(codes, Columns(results, 0, codes.elements() * ValuesPerElement(codes.type)));
 

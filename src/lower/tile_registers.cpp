@@ -30,7 +30,8 @@ void FillRegister(Call call, const void* name, uint32_t bytes, Type type, uint64
 void MoveRegister(Call call, const void* name, bool stores, uint32_t address, uint32_t bytes, uint32_t alignment) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  if (address % alignment != 0) core.Error(Kind::kMisaligned, "has UB address {}, which must be a multiple of {}", address, alignment);
+  if (address % alignment != 0)
+    core.Error(Kind::kMisaligned, "has UB address {}, which must be a multiple of {}", address, alignment);
   const Operand held = Register(core, name, Type::kUint8, bytes);
   const Operand in_ub = Operand::In(Space::kUb, held.type, Region::Of(address, held.bytes));
   core.Issue({Op::kCopy, Pipe::kV, stores ? in_ub : held, stores ? held : in_ub});

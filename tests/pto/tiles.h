@@ -40,26 +40,31 @@ T Make(int slot, int rows, int columns, const Formula& values = nullptr) {
   T tile(rows, columns);
   TASSIGN(tile, slot * 20480);
   pipe_barrier(PIPE_ALL);
-  if constexpr (belay::HasArithmetic(belay::kTypeOf<typename T::DType>)) for (int i = 0; values && i < rows * columns; ++i) {
-    const int row = i / columns;
-    const int column = i % columns;
-    tile.SetValue(row * T::RowStride + column * T::ColStride, static_cast<typename T::DType>(values(row, column)));
-  }
+  if constexpr (belay::HasArithmetic(belay::kTypeOf<typename T::DType>))
+    for (int i = 0; values && i < rows * columns; ++i) {
+      const int row = i / columns;
+      const int column = i % columns;
+      tile.SetValue(row * T::RowStride + column * T::ColStride, static_cast<typename T::DType>(values(row, column)));
+    }
   pipe_barrier(PIPE_ALL);
   return tile;
 }
 
-inline void ExpectSame(const std::string& name, int rows, int columns, const Formula& got, const Formula& expected, double tolerance = 0) {
+inline void ExpectSame(const std::string& name, int rows, int columns, const Formula& got, const Formula& expected,
+                       double tolerance = 0) {
   for (int i = 0; i < rows * columns; ++i) {
     const double want = expected(i / columns, i % columns);
-    ASSERT_NEAR(got(i / columns, i % columns), want, tolerance * std::abs(want)) << name << " at " << i / columns << ", " << i % columns;
+    ASSERT_NEAR(got(i / columns, i % columns), want, tolerance * std::abs(want))
+        << name << " at " << i / columns << ", " << i % columns;
   }
 }
 
 template <typename T>
 void Expect(const std::string& name, T& tile, const Formula& expected, double tolerance = 0) {
   pipe_barrier(PIPE_ALL);
-  const auto got = [&](int row, int column) { return static_cast<double>(tile.GetValue(row * T::RowStride + column * T::ColStride)); };
+  const auto got = [&](int row, int column) {
+    return static_cast<double>(tile.GetValue(row * T::RowStride + column * T::ColStride));
+  };
   ExpectSame(name, tile.GetValidRow(), tile.GetValidCol(), got, expected, tolerance);
 }
 
@@ -73,7 +78,9 @@ std::vector<T> Dense(int rows, int columns, const Formula& values) {
 template <typename T>
 void Expect(const std::string& name, const Gm<T>& array, int rows, int columns, const Formula& expected) {
   const std::vector<T> all = array.Read();
-  ExpectSame(name, rows, columns, [&](int row, int column) { return static_cast<double>(all[row * columns + column]); }, expected);
+  ExpectSame(
+      name, rows, columns, [&](int row, int column) { return static_cast<double>(all[row * columns + column]); },
+      expected);
 }
 
 inline Formula Product(const Formula& a, const Formula& b, int k) {
@@ -109,6 +116,8 @@ void Feed(T& tile, Element* data) {
 
 // An instruction and what it leaves in a tile, as a formula of the row `r` and the column `c`.
 #define CHECK(instruction, tile, ...) CHECK_NEAR(instruction, tile, 0, __VA_ARGS__)
-#define CHECK_NEAR(instruction, tile, tolerance, ...) \
-  instruction;                                        \
-  test::Expect(#instruction, tile, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) -> double { return __VA_ARGS__; }, tolerance)
+#define CHECK_NEAR(instruction, tile, tolerance, ...)                                                            \
+  instruction;                                                                                                   \
+  test::Expect(                                                                                                  \
+      #instruction, tile, [&]([[maybe_unused]] int r, [[maybe_unused]] int c) -> double { return __VA_ARGS__; }, \
+      tolerance)

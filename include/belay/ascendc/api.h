@@ -15,3 +15,4 @@
 #include "belay/ascendc/select.h"
 #include "belay/ascendc/sort.h"
 #include "belay/ascendc/transpose.h"
+#include "belay/cce/vector.h"

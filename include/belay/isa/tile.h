@@ -155,7 +155,8 @@ BELAY_ENTRY void UnfoldTile(Call call, const TileView& dst, const TileView& src,
 
 // The 950's vector registers, each named by the address of its variable. `bytes` are the leading ones.
 BELAY_ENTRY void FillRegister(Call call, const void* name, uint32_t bytes, Type type, uint64_t bits);
-BELAY_ENTRY void MoveRegister(Call call, const void* name, bool stores, uint32_t address, uint32_t bytes, uint32_t alignment);
+BELAY_ENTRY void MoveRegister(Call call, const void* name, bool stores, uint32_t address, uint32_t bytes,
+                              uint32_t alignment);
 
 // The compiler's raw copies. Pitches and lengths are in bytes.
 struct RawCopy {

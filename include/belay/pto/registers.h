@@ -43,7 +43,8 @@ BELAY_API void vdup(RegTensor<T>& dst, std::common_type_t<T> value, MaskReg mask
 
 template <typename T>
 BELAY_API void vlds(RegTensor<T>& dst, const T* src, int32_t offset, belay::tiles::LoadOrder /*order*/) {
-  belay::MoveRegister(belay::tiles::Named("vlds"), &dst, false, belay::tiles::AddressOf(src + offset), CCE_VL, BLOCK_BYTE_SIZE);
+  belay::MoveRegister(belay::tiles::Named("vlds"), &dst, false, belay::tiles::AddressOf(src + offset), CCE_VL,
+                      BLOCK_BYTE_SIZE);
 }
 
 // The first only primes the second, which loads from any address.
@@ -55,9 +56,12 @@ BELAY_API void vldus(RegTensor<T>& dst, UnalignReg& /*primed*/, const T* src) {
 
 template <typename T>
 BELAY_API void vsts(RegTensor<T>& src, T* dst, int32_t offset, belay::tiles::StoreOrder /*order*/, MaskReg mask) {
-  belay::MoveRegister(belay::tiles::Named("vsts"), &src, true, belay::tiles::AddressOf(dst + offset), mask.leading_bytes, BLOCK_BYTE_SIZE);
+  belay::MoveRegister(belay::tiles::Named("vsts"), &src, true, belay::tiles::AddressOf(dst + offset),
+                      mask.leading_bytes, BLOCK_BYTE_SIZE);
 }
 
 }  // namespace pto
 
-BELAY_API void mem_bar(belay::tiles::Hazard /*hazard*/) { belay::Barrier(belay::tiles::Named("mem_bar"), belay::Pipe::kV); }
+BELAY_API void mem_bar(belay::tiles::Hazard /*hazard*/) {
+  belay::Barrier(belay::tiles::Named("mem_bar"), belay::Pipe::kV);
+}

@@ -22,6 +22,14 @@ inline uint32_t AddressOf(const void* data) { return static_cast<uint32_t>(reint
 template <typename T, typename Derived, bool = kAutomatic>
 class Placed {
  public:
+  Placed() = default;
+  Placed(const Placed&) = default;
+  // Kernels assign a new tile to a placed one to change its extents. The vendor's new tile has no address to copy.
+  Placed& operator=(const Placed& other) {
+    if (AddressOf(other.data_) != kUnassigned) data_ = other.data_;
+    return *this;
+  }
+
   T*& data() { return data_; }
   T* const& data() const { return data_; }
   void Place(void* data) { data_ = static_cast<T*>(data); }

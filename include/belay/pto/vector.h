@@ -128,12 +128,14 @@ BELAY_DONE TADDDEQRELU(D& dst, A& a, B& b, float scale, T& tmp, E&... events) {
 }
 
 #define BELAY_CONVERT(parameters, ...)                                                                      \
-  template <bool = true, typename D, typename A, typename... E>                                             \
+  template <bool kSetsControl = true, typename D, typename A, typename... E>                                \
   BELAY_DONE TCVT(D& dst, A& a, BELAY_LIST parameters, E&... events) {                                      \
+    static_assert(kSetsControl, "belay lacks TCVT<false>, which leaves saturation to the CTRL register");   \
     BELAY_RUN(TCVT, dst, a, __VA_ARGS__);                                                                   \
   }                                                                                                         \
-  template <bool = true, typename D, typename A, typename T, typename... E>                                 \
+  template <bool kSetsControl = true, typename D, typename A, typename T, typename... E>                    \
   BELAY_API belay::tiles::IfTile<T, E...> TCVT(D& dst, A& a, T& tmp, BELAY_LIST parameters, E&... events) { \
+    static_assert(kSetsControl, "belay lacks TCVT<false>, which leaves saturation to the CTRL register");   \
     BELAY_RUN(TCVT, dst, a, __VA_ARGS__, tmp);                                                              \
   }
 #define BELAY_LIST(...) __VA_ARGS__
