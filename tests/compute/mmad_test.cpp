@@ -1,12 +1,12 @@
 // Mmad on every Highway target, against sums taken one product at a time.
 #include <gtest/gtest.h>
-#include <hwy/targets.h>
 
 #include <cmath>
 #include <cstring>
 #include <random>
 
 #include "compute/compute.h"
+#include "compute/targets.h"
 
 namespace belay::compute {
 namespace {
@@ -55,23 +55,20 @@ void ExpectProduct(Shape shape, const std::vector<T>& a, const std::vector<T>& b
   Instruction mmad(Op::kMmad, Pipe::kM, sums, left.operand(Space::kL0a), right.operand(Space::kL0b), sums);
   mmad.shape = {static_cast<uint16_t>(shape.m), static_cast<uint16_t>(shape.n), static_cast<uint16_t>(shape.k), 11};
   mmad.rounding = hf32;
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+  ForEachTarget([&] {
     std::vector<Sum> c(size_t{down} * across * 256, start);
     auto* memory = reinterpret_cast<std::byte*>(c.data());
-    hwy::SetSupportedTargetsForTest(target);
-    hwy::GetChosenTarget().Update(target);
     Execute(mmad, {memory, {left.data(), right.data(), memory}});
-    hwy::SetSupportedTargetsForTest(0);
     for (size_t row = 0; row < shape.m; ++row) {
       for (size_t column = 0; column < shape.n; ++column) {
         const Sum got = c[(column / 16 * down * 16 + row) * 16 + column % 16];
         const Sum wanted = expected(row, column);
         if (std::isnan(got) && std::isnan(wanted)) continue;
         ASSERT_EQ(got, wanted) << Name(kTypeOf<T>) << " " << shape.m << "x" << shape.n << "x" << shape.k << " at "
-                               << row << ", " << column << " on " << hwy::TargetName(target);
+                               << row << ", " << column;
       }
     }
-  }
+  });
 }
 
 // The values' products are exact in float, so only the additions round.
