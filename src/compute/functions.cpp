@@ -157,7 +157,10 @@ struct Function {
 
   template <class Narrow, class Floats>
   static HWY_INLINE Floats Apply(Narrow narrow, Floats a, Floats b, Floats /*c*/) {
-    return hn::DemoteTo(narrow, Wide(hn::PromoteTo(d, a), hn::PromoteTo(d, b)));
+    const V wide = Wide(hn::PromoteTo(d, a), hn::PromoteTo(d, b));
+    // Some targets demote an overflow to the largest float, which doubles to infinity.
+    const V factor = hn::IfThenElse(hn::Abs(wide) >= All(0x1.ffffffp127), All(2), All(1));
+    return hn::DemoteTo(narrow, wide) * hn::DemoteTo(narrow, factor);
   }
 };
 

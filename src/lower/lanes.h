@@ -32,6 +32,12 @@ class Lanes {
     repeats_ += std::exchange(tail_, 0) > 0 && complete ? 1 : 0;
   }
 
+  // In counter mode, Copy keeps its repeats and moves the whole count in each.
+  void CountEachRepeat(uint32_t repeats) {
+    tail_ += std::exchange(repeats_, 0) * per_repeat_;
+    tail_repeats_ = repeats;
+  }
+
   template <typename Visit>
   void ForEachPatch(Visit visit) const {
     for (uint32_t lane = Next(0, true); lane < per_repeat_ && repeats_ > 0;) {
@@ -39,7 +45,7 @@ class Lanes {
       Cut(lane, end, 0, repeats_, visit);
       lane = Next(end, true);
     }
-    Cut(0, tail_, repeats_, 1, visit);
+    if (tail_repeats_ > 0) Cut(0, tail_, repeats_, tail_repeats_, visit);
   }
 
  private:
@@ -60,7 +66,8 @@ class Lanes {
   __uint128_t mask_;
   uint32_t per_repeat_;
   uint32_t repeats_;
-  uint32_t tail_ = 0;    // lanes of a last, partial repeat
+  uint32_t tail_ = 0;  // lanes of a last, partial repeat
+  uint32_t tail_repeats_ = 1;
   bool dense_ = true;    // every block stride is 1
   bool uniform_ = true;  // every operand has one element size
 };

@@ -203,7 +203,8 @@ void MapVector(Call call, Op op, const Extent& extent, const Strided* first, uin
   if ((op == Op::kShiftLeft || op == Op::kShiftRight) && operands[2].tensor == nullptr) {
     CheckLimit(core, "a shift of", static_cast<int64_t>(operands[2].bits), 0, 8 * SizeOf(type));
   }
-  const Lanes lanes(core, extent, operands);
+  Lanes lanes(core, extent, operands);
+  if (op == Op::kCopy && RegistersOf(core).counter_mode) lanes.CountEachRepeat(extent.repeats);
   Pieces pieces(core);
   if (op == Op::kIota) return WriteIndices(pieces, lanes, operands);
   lanes.ForEachPatch([&](const Patch& patch) {

@@ -8,6 +8,7 @@
 #include "belay/tiling/graph_types.h"
 #include "belay/tiling/platform.h"
 #include "belay/tiling/tiling_data.h"
+#include "securec.h"  // programs rely on the tiling headers for it
 
 namespace optiling {
 
@@ -48,6 +49,12 @@ namespace AscendC {
 
 using TensorShape = ge::Shape;
 using TensorDataType = ge::DataType;
+
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+  SortType type = SortType::RADIX_SORT;
+  bool isDescend = false, hasSrcIndex = false, hasDstIndex = false;
+};
 
 #define BELAY_SHAPE const ge::Shape&
 #define BELAY_PLATFORM const platform_ascendc::PlatformAscendC&
@@ -127,10 +134,11 @@ BELAY_FACTOR(GetRoundTmpBufferFactorSize, BELAY_PLATFORM, uint32_t, )
 BELAY_FACTOR(GetAscendQuantTmpBufferFactorSize, )
 BELAY_FACTOR(GetAscendDequantTmpBufferFactorSize, BELAY_SHAPE, )
 BELAY_FACTOR(GetAscendAntiQuantTmpBufferFactorSize, BELAY_SHAPE, BELAY_SHAPE, bool, ge::DataType, ge::DataType, )
-    // clang-format on
 
-    inline uint32_t GetSortTmpSize(BELAY_PLATFORM, uint32_t count, uint32_t /*element_bytes*/) {
-  return 8 * count;
+inline uint32_t GetSortTmpSize(BELAY_PLATFORM, uint32_t count, uint32_t /*element_bytes*/) { return 8 * count; }
+// clang-format on
+inline void GetSortMaxMinTmpSize(BELAY_SHAPE shape, ge::DataType, ge::DataType, bool, const SortConfig&, BELAY_LIMITS) {
+  most = least = 8 * shape.GetShapeSize();
 }
 inline uint32_t GetConcatTmpSize(BELAY_PLATFORM, uint32_t /*count*/, uint32_t /*element_bytes*/) { return 0; }
 

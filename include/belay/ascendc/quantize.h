@@ -53,6 +53,7 @@ BELAY_API Scaling GroupsOf(Call call, const AscendC::LocalTensor<In>& src, const
   if constexpr (!std::is_convertible_v<Scale, float>) {
     groups = kTransposed ? info.scaleWidth : info.scaleHeight;
     if (groups == 0) groups = scale.GetShapeInfo().shapeDim == 2 ? scale.GetShapeInfo().shape[kTransposed] : 0;
+    if (groups == 0 && n > 0) groups = scale.GetSize() / n;
   }
   return {kTransposed ? Grid2d{n, k, k} : Grid2d{k, n, n}, TermOf(scale), offset, groups, kTransposed};
 }

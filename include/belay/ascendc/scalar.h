@@ -121,3 +121,15 @@ class ListTensorDesc {
 };
 
 }  // namespace AscendC
+
+// The device compiler has these built in. The empty pack lets any other min or max win an overload.
+template <typename T, typename U, typename... None>
+constexpr std::common_type_t<T, U> min(T a, U b, None...) {
+  static_assert(sizeof...(None) == 0, "min takes two values");
+  return std::common_type_t<T, U>(b) < std::common_type_t<T, U>(a) ? b : a;
+}
+template <typename T, typename U, typename... None>
+constexpr std::common_type_t<T, U> max(T a, U b, None...) {
+  static_assert(sizeof...(None) == 0, "max takes two values");
+  return std::common_type_t<T, U>(a) < std::common_type_t<T, U>(b) ? b : a;
+}
