@@ -169,6 +169,7 @@ enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };
 enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
 struct FixpipeConfig {
   CO2Layout format;
+  bool isToUB = false;  // A2 and A3 ignore it, and refuse a destination in UB
 };
 inline constexpr FixpipeConfig CFG_NZ = {CO2Layout::NZ};
 inline constexpr FixpipeConfig CFG_ROW_MAJOR = {CO2Layout::ROW_MAJOR};
