@@ -93,6 +93,11 @@ void IssueFused(Pieces& pieces, Instruction piece, bool rectify) {
     }
   } else if (dst.type != from) {
     piece.dst = Packed(dst, from, 0);
+  } else if (piece.op == Op::kMulAdd && from == Type::kHalf) {
+    // The chip rounds the product.
+    const Operand product = Packed(dst, from, 0);
+    pieces.IssueJoined({Op::kMul, Pipe::kV, product, piece.src[0], piece.src[1]});
+    piece = {Op::kAdd, Pipe::kV, dst, product, piece.src[2]};
   }
   pieces.IssueJoined(piece);
   if (dst.type == Type::kHalf && from == Type::kInt32) {
@@ -225,7 +230,7 @@ void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Stri
       SpoilReservedUb(pieces, std::min<uint64_t>(uint64_t{patch.length} * patch.repeats * 4, 8 << 10));
     }
     // Repeats that accumulate in one place each see the last one's finished result.
-    const uint32_t turns = rectify && operands[0].repeat_stride == 0 ? std::exchange(patch.repeats, 1) : 1;
+    const uint32_t turns = operands[0].repeat_stride == 0 ? std::exchange(patch.repeats, 1) : 1;
     for (uint32_t turn = 0; turn < turns; ++turn, ++patch.first_repeat) {
       IssueFused(pieces, PieceOf(core, op, operands, patch), rectify);
     }
