@@ -142,6 +142,7 @@ void CompareTiles(TileRequest& request);
 void SelectTiles(TileRequest& request);
 void CountUp(TileRequest& request);
 void FillTriangle(TileRequest& request);
+void FillRandom(TileRequest& request);
 // tile_reduce.cpp
 void ReduceRows(TileRequest& request);
 void ReduceColumns(TileRequest& request);

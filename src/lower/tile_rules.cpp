@@ -64,6 +64,7 @@ constexpr Row kRows[] = {
     {{Named::TSEL, Named::TSELS}, {SelectTiles, kWords, kCopy, kStaged}},
     {{Named::TCI}, {CountUp, kWords, kIota, kStaged}},
     {{Named::TTRI}, {FillTriangle, kWords, kFill, kStaged}},
+{{Named::TRANDOM}, {FillRandom}},
 
     {{Named::TPARTADD}, {MapPartialTiles, kNumbers, kAdd}},
     {{Named::TPARTMUL}, {MapPartialTiles, kNumbers, kMul}},

@@ -26,12 +26,12 @@ void MapPair(TileRequest& request, const Operand& dst, const Operand& left, cons
   MapThen(request, step);
 }
 
-// TAXPY on half computes in float if its result is float, and on the 950. The CONV instructions narrow their result.
+// TAXPY on half computes in float if its result is float. The CONV instructions narrow their result.
 void MapMixedTypes(TileRequest& request, Instruction& step) {
   const Operand dst = step.dst;
   const Type source = step.src[0].type;
   const bool narrows = request.rule.then == Op::kRelu && SizeOf(dst.type) * 2 == SizeOf(source);
-  const bool widens = step.op == Op::kMulAdd && source == Type::kHalf && kReals.Has(dst.type);
+  const bool widens = step.op == Op::kMulAdd && source == Type::kHalf && dst.type == Type::kFloat;
   for (const Operand& src : step.reads()) {
     if (!widens) CheckSameType(request, narrows ? source : dst.type, src);
   }
@@ -90,14 +90,19 @@ void MapTiles(TileRequest& request) {
     step.Read(request.Like(rule.sources[i], scalar));
     uniform &= step.src[i].type == type;
   }
-  const bool fused = rule.op == Op::kMulAdd && type == Type::kHalf && step.src[1].splat && !Is2201(request.core);
-  if (!uniform || fused) return MapMixedTypes(request, step);
+  if (!uniform) return MapMixedTypes(request, step);
   if (IsFloat(type) && (rule.op == Op::kAnd || rule.op == Op::kOr)) {
     step.dst.type = step.src[0].type = step.src[1].type = UnsignedOfSize(SizeOf(type));
   }
   request.Start(step.dst.type);
   step.pipe = request.pipe();
   if (SizeOf(type) == 8) return MapLongIntegers(request, step);
+  // The product of halves is rounded before it is added, but for the 950's TAXPY.
+  if (rule.op == Op::kMulAdd && type == Type::kHalf && (Is2201(request.core) || !step.src[1].splat)) {
+    const Operand product = request.Temporary(type, step.dst.count[0], step.dst.elements());
+    step = Instruction(Op::kAdd, step.pipe, step.dst, request.Map(Op::kMul, product, step.src[0], step.src[1]),
+                       step.src[2]);
+  }
   // An integer less itself is zero whatever it was, and kernels clear tiles that way.
   if (rule.op == Op::kSub && !IsFloat(type) && request.IsTile(2) &&
       request.tile(1).address == request.tile(2).address && step.src[0].SameShape(step.src[1])) {
@@ -274,6 +279,33 @@ void CountUp(TileRequest& request) {
                  Operand::Immediate(type, request.bits(1)),
                  Operand::Immediate(IsFloat(type) ? Type::kFloat : type, step)});
   request.Spoil(3, SizeOf(type) == 4 ? 768 : 1792);
+}
+
+// Philox 4x32. The operands are the tile, the rounds, two words of key and four of counter.
+void FillRandom(TileRequest& request) {
+  constexpr uint32_t kLanes = 64;  // counters that the chip encrypts at once
+  request.Start(request.type(0));
+  const Operand all = request.Valid(0);
+  const uint32_t columns = request.dst().columns;
+  const auto word = [&](size_t i) { return static_cast<uint32_t>(request.bits(i)); };
+  for (uint32_t row = 0; row < all.count[0] && columns != 0; ++row) {
+    const uint64_t counters_per_row = (columns - 1) / (4 * kLanes) * kLanes + (columns - 1) % kLanes + 1;
+    for (uint32_t column = 0; column < columns; column += 4) {
+      std::array<uint32_t, 4> state = {};
+      uint64_t carry = row * counters_per_row + column / 4;
+      for (size_t i = 0; i < state.size(); ++i, carry >>= 32) state[i] = carry += word(4 + i);
+      for (uint32_t round = 0; round < word(1); ++round) {
+        const uint64_t first = uint64_t{0xd2511f53} * state[0];
+        const uint64_t second = uint64_t{0xcd9e8d57} * state[2];
+        state = {static_cast<uint32_t>(second >> 32) ^ state[1] ^ (word(2) + round * 0x9e3779b9),
+                 static_cast<uint32_t>(second),
+                 static_cast<uint32_t>(first >> 32) ^ state[3] ^ (word(3) + round * 0xbb67ae85),
+                 static_cast<uint32_t>(first)};
+      }
+      for (uint32_t i = 0; i < 4 && column + i < columns; ++i)
+        request.pieces().Fill(Pipe::kV, Columns(Rows(all, row, 1), column + i, 1), state[i]);
+    }
+  }
 }
 
 // The operands are the tile, its type's 1, the diagonal, and whether the ones lie above it.

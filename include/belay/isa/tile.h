@@ -113,6 +113,9 @@ BELAY_ENTRY void LoadTile(Call call, const TileView& dst, const GlobalView& src)
 BELAY_ENTRY void StoreTile(Call call, const GlobalView& dst, const TileView& src, const TileDrain& drain);
 BELAY_ENTRY void PrefetchTile(Call call, const TileView& dst, const GlobalView& src);
 
+BELAY_ENTRY void PrintTile(Call call, const TileView& tile, pto::PrintFormat format);
+BELAY_ENTRY void PrintGlobal(Call call, const GlobalView& global, pto::PrintFormat format);
+
 // An extraction takes a window of the source that starts at (row, column); an insertion fills one of the destination.
 enum class TileMove : uint8_t { kWhole, kExtract, kInsert };
 BELAY_ENTRY void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src, uint32_t row,

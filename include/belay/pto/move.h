@@ -118,7 +118,8 @@ BELAY_API belay::tiles::IfTileIn<T, TileType::Vec, E...> TMOV(D& dst, S& src, T&
 // The 950's back end of a TMOV from ND to NZ, which programs also call.
 template <typename T, typename D, typename S>
 BELAY_API void TMovToVecNd2Nz(T* dst, T* src, uint32_t rows, uint32_t columns, uint32_t /*source's rows*/) {
-  belay::MoveTile(belay::tiles::Begin("TMovToVecNd2Nz"), belay::TileMove::kWhole, {&D::Format(), belay::tiles::AddressOf(dst), rows, columns, false},
+  belay::MoveTile(belay::tiles::Begin("TMovToVecNd2Nz"), belay::TileMove::kWhole,
+                  {&D::Format(), belay::tiles::AddressOf(dst), rows, columns, false},
                   {&S::Format(), belay::tiles::AddressOf(src), rows, columns, false}, 0, 0, {});
 }
 
@@ -142,6 +143,21 @@ template <typename T, typename G>
 BELAY_API RecordEvent TPREFETCH(T& dst, G& src) {
   belay::PrefetchTile(belay::tiles::Begin<T::Loc>("TPREFETCH"), dst.View(), src.View());
   return {};
+}
+
+// The chip needs a tensor to stage a Mat or Acc tile in.
+template <PrintFormat kFormat = PrintFormat::Width8_Precision4, typename S, typename... Staging>
+BELAY_API void TPRINT(S& src, Staging&...) {
+  if constexpr (is_global_data_v<S>) {
+    static_assert(S::layout == Layout::ND || S::layout == Layout::DN || S::layout == Layout::NZ,
+                  "TPRINT takes tensors in ND, DN or NZ");
+    belay::PrintGlobal(belay::tiles::Named("TPRINT"), src.View(), kFormat);
+  } else {
+    static_assert(
+        S::Loc == TileType::Vec || ((S::Loc == TileType::Mat || S::Loc == TileType::Acc) && sizeof...(Staging) == 1),
+        "TPRINT takes a Vec tile, or a Mat or Acc tile and a tensor to stage it in");
+    belay::PrintTile(belay::tiles::Begin<S::Loc>("TPRINT"), src.View(), kFormat);
+  }
 }
 
 template <typename D, typename S, typename... E>

@@ -181,6 +181,14 @@ BELAY_DONE TTRI(D& dst, int diagonal, E&... events) {
   BELAY_RUN(TTRI, dst, static_cast<typename D::DType>(1), diagonal, kUpper);
 }
 
+template <uint16_t kRounds = 10, typename D, typename... E>
+BELAY_DONE TRANDOM(D& dst, TRandomKey& key, TRandomCounter& counter, E&... events) {
+  static_assert(kRounds == 7 || kRounds == 10, "TRANDOM takes 7 or 10 rounds");
+  static_assert(D::isRowMajor && std::is_integral_v<typename D::DType> && sizeof(typename D::DType) == 4,
+                "TRANDOM fills a row-major tile of int32_t or uint32_t");
+  BELAY_RUN(TRANDOM, dst, kRounds, key[0], key[1], counter[0], counter[1], counter[2], counter[3]);
+}
+
 template <TFillPadMode = TFillPadMode::Normal, typename D, typename A, typename... E>
 BELAY_API std::enable_if_t<D::Loc == TileType::Vec, RecordEvent> TFILLPAD(D& dst, A& a, E&... events) {
   static_assert(D::PadVal != PadValue::Null, "give the destination tile a PadValue");
