@@ -10,6 +10,17 @@ namespace belay::check {
 using machine::Use;
 using order::Tick;
 
+// What the members of a series have in common, besides their shape.
+struct Origin {
+  const report::Site* site;
+  uint32_t allocation;
+  int32_t view;
+  int32_t fill_view;
+  bool polls;
+
+  bool operator==(const Origin&) const = default;
+};
+
 struct Access {
   Region region;  // of the series' last member
   Range bounds;   // of the whole series
@@ -32,11 +43,14 @@ struct Access {
   Tick clean_tick = 0;
   bool polls = false;  // the core had invalidated its cache before this load
 
+  Origin origin() const { return {site, allocation, view, fill_view, polls}; }
   Tick first_tick() const { return tick - tick_step * static_cast<Tick>(members - 1); }
 
   // The members that come after `known`; there must be one.
   uint32_t MembersAfter(Tick known) const {
-    return known < first_tick() ? members : static_cast<uint32_t>(CeilDiv(tick - known, tick_step));
+    return known < first_tick()        ? members
+           : known + tick_step >= tick ? 1
+                                       : static_cast<uint32_t>(CeilDiv(tick - known, tick_step));
   }
 };
 

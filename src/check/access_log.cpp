@@ -2,54 +2,40 @@
 
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
-#include <unordered_set>
 #include <utility>
 
 namespace belay::check {
-namespace {
 
-// Whether two accesses in GM look alike to other cores, apart from where and when.
-bool Alike(const Access& a, const Access& b) {
-  return a.site == b.site && a.allocation == b.allocation && a.view == b.view && a.fill_view == b.fill_view &&
-         a.polls == b.polls && a.region.SameShape(b.region);
+void AccessLog::AddCold(const Access& access) {
+  bounds_.Cover(access.bounds);
+  Archive(access);
+  if (older_.size() >= compact_at_) DropReplaced();
 }
 
-}  // namespace
-
-void AccessLog::AddOnChip(const Region& region, Range bounds, const report::Site* site, Tick tick, Pipe pipe, Use use) {
-  bounds_.Cover(bounds);
+void AccessLog::AddScalarStore(Range bytes, const report::Site* site, Tick tick) {
+  bounds_.Cover(bytes);
   for (Access& entry : recent_) {
-    if (entry.bounds == bounds && entry.region.SameShape(region)) {
+    if (entry.bounds == bytes) {
       entry.tick = tick;
       entry.site = site;
       return;
     }
-    // A loop of scalar stores grows one run.
-    if (pipe == Pipe::kS && entry.tick == tick && entry.site == site && entry.bounds.end == bounds.begin) {
-      entry.bounds.end = bounds.end;
-      entry.region.bytes += region.bytes;
+    // A loop of stores grows one run.
+    if (entry.tick == tick && entry.site == site && entry.bounds.begin <= bytes.begin &&
+        bytes.begin <= entry.bounds.end) {
+      entry.bounds.Cover(bytes);
+      entry.region.bytes = entry.bounds.end - entry.bounds.begin;
       return;
     }
   }
-  Append({region, bounds, site, tick, pipe, use}, 8);
+  Append({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, site, tick, Pipe::kS, Use::kWrite}, 8);
 }
 
-void AccessLog::AddInGm(const Access& access) {
-  bounds_.Cover(access.bounds);
-  for (auto entry = recent_.rbegin(); entry != recent_.rend(); ++entry) {
-    if (!Alike(*entry, access)) continue;
-    const auto step = static_cast<int64_t>(access.region.address - entry->region.address);
-    const Tick tick_step = access.tick - entry->tick;
-    if (entry->members > 1 && (step != entry->step || tick_step != entry->tick_step)) continue;
-    entry->tick = access.tick;
-    if (step == 0) return;
-    entry->region.address = access.region.address;
-    entry->bounds.Cover(access.bounds);
-    entry->step = step;
-    entry->tick_step = tick_step;
-    ++entry->members;
-    return;
-  }
+void AccessLog::StartSeries(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use) {
+  bounds_.Cover(bounds);
+  Access access = {region, bounds, origin.site, tick, pipe, use};
+  std::tie(access.allocation, access.view, access.fill_view, access.polls) =
+      std::tie(origin.allocation, origin.view, origin.fill_view, origin.polls);
   Append(access, 16);
 }
 
@@ -75,21 +61,27 @@ void AccessLog::Archive(const Access& access) {
 
 // Whatever is unordered with an entry is also unordered with a later one like it.
 void AccessLog::DropReplaced() {
-  const auto hash = [](const Access* access) {
-    return boost::hash_value(std::tuple(access->bounds.begin, access->bounds.end, access->view));
+  const auto same = [](const Access& a, const Access& b) {
+    return a.bounds == b.bounds && a.step == b.step && a.tick_step == b.tick_step && a.origin() == b.origin() &&
+           a.region.SameShape(b.region);
   };
-  const auto same = [](const Access* a, const Access* b) {
-    return a->bounds == b->bounds && a->step == b->step && a->tick_step == b->tick_step && Alike(*a, *b);
-  };
-  const std::vector<Access> all = std::exchange(older_, {});
-  std::unordered_set<const Access*, decltype(hash), decltype(same)> seen(all.size());
-  std::vector<const Access*> kept;
-  for (auto entry = all.rbegin(); entry != all.rend(); ++entry) {
-    if (seen.insert(&*entry).second) kept.push_back(&*entry);
+  const size_t before = older_.size();
+  std::vector<const Access*> latest(std::bit_ceil(2 * before));
+  for (auto entry = older_.rbegin(); entry != older_.rend(); ++entry) {
+    size_t at = boost::hash_value(std::tuple(entry->bounds.begin, entry->bounds.end, entry->view, entry->site)) *
+                    0x9e3779b97f4a7c15 >>
+                32;
+    while (latest[at &= latest.size() - 1] != nullptr && !same(*latest[at], *entry)) ++at;
+    if (latest[at] == nullptr) {
+      latest[at] = &*entry;
+    } else {
+      entry->members = 0;
+    }
   }
-  chunk_bounds_.clear();
-  std::for_each(kept.rbegin(), kept.rend(), [&](const Access* entry) { Archive(*entry); });
-  compact_at_ = std::max(compact_at_, (kept.size() > all.size() / 2 ? 4 : 2) * kept.size());
+  std::erase_if(older_, [](const Access& entry) { return entry.members == 0; });
+  chunk_bounds_.assign(CeilDiv(older_.size(), kChunk), kNoRange);
+  for (size_t i = 0; i < older_.size(); ++i) chunk_bounds_[i / kChunk].Cover(older_[i].bounds);
+  compact_at_ = std::max(compact_at_, (older_.size() > before / 2 ? 4 : 2) * older_.size());
 }
 
 void AccessLog::MoveTo(std::vector<Access>& all) {

@@ -13,13 +13,36 @@ namespace belay::check {
 
 class AccessLog {
  public:
-  void AddOnChip(const Region& region, Range bounds, const report::Site* site, Tick tick, Pipe pipe, Use use);
-  void AddInGm(const Access& access);
+  // An access from the hot regions, which have already folded its repeats.
+  void AddCold(const Access& access);
+  void AddScalarStore(Range bytes, const report::Site* site, Tick tick);
+
+  // Makes the access the next member of a series in GM, if it can be one.
+  bool ExtendSeries(const Region& region, Range bounds, const Origin& origin, Tick tick) {
+    for (auto entry = recent_.rbegin(); entry != recent_.rend(); ++entry) {
+      if (entry->origin() != origin || !entry->region.SameShape(region)) continue;
+      const auto step = static_cast<int64_t>(region.address - entry->region.address);
+      const Tick tick_step = tick - entry->tick;
+      if (entry->members > 1 && (step != entry->step || tick_step != entry->tick_step)) continue;
+      entry->tick = tick;
+      if (step == 0) return true;
+      entry->region.address = region.address;
+      entry->bounds.Cover(bounds);
+      entry->step = step;
+      entry->tick_step = tick_step;
+      ++entry->members;
+      bounds_.Cover(bounds);
+      return true;
+    }
+    return false;
+  }
+  void StartSeries(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use);
+
+  bool MayOverlap(Range bounds) const { return bounds_.Meets(bounds); }
 
   // Visits entries later than `known` that share bytes with the region: every recent one, and the latest older one.
   template <typename Visit>
   void ForEachOverlap(const Region& region, Range bounds, Tick known, Visit visit) const {
-    if (!bounds_.Meets(bounds)) return;
     const auto test = [&](const Access& entry) {
       if (!entry.bounds.Meets(bounds)) return false;
       const Series series(entry, entry.MembersAfter(known));

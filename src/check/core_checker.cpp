@@ -7,6 +7,7 @@
 
 namespace belay::check {
 
+using machine::Placement;
 using machine::Verb;
 using order::Clock;
 using report::Kind;
@@ -16,92 +17,161 @@ CoreChecker::CoreChecker(machine::Core& core, LaunchChecker& launch)
     : core_(core),
       ordering_(core.pipes().ordering()),
       launch_(launch),
-      auto_sync_(core.launch().plan.auto_sync && core.identity().kind == CoreKind::kVector) {}
+      auto_sync_(core.launch().plan.auto_sync && core.identity().kind == CoreKind::kVector),
+      orders_vector_work_(core.soc().arch == Arch::k3510) {}
 
 template <typename Visit>
 inline void CoreChecker::ForEachHazard(const Probe& probe, const Clock& known, Visit visit) {
   Memory& state = memory(probe.space);
+  if (state.hot) state.hot->ForEachHazard(probe.region, probe.bounds, probe.use, known, visit);
   const Clock& last = probe.use == Use::kRead ? state.last_write : state.last_use;
-  if (known.Covers(last)) return;
-  for (int index = 0; index < kPipes; ++index) {
-    const auto pipe = static_cast<Pipe>(index);
-    if (last[pipe] <= known[pipe]) continue;
+  for (uint32_t late = known.LanesBehind(last); late != 0; late &= late - 1) {
+    const int pipe = std::countr_zero(late);
     for (const Use use : {Use::kRead, Use::kWrite, Use::kAtomic}) {
-      const AccessLog* log = state.logs[index][Index(use)].get();
-      if (log != nullptr && Conflict(use, probe.use))
-        log->ForEachOverlap(probe.region, probe.bounds, known[pipe], visit);
+      const AccessLog* log = state.logs[pipe][Index(use)].get();
+      if (log == nullptr || !Conflict(use, probe.use) || !log->MayOverlap(probe.bounds)) continue;
+      log->ForEachOverlap(probe.region, probe.bounds, known[static_cast<Pipe>(pipe)], visit);
     }
   }
 }
 
-inline AccessLog& CoreChecker::LogFor(const Probe& probe) {
-  auto& log = memory(probe.space).logs[Index(probe.pipe)][Index(probe.use)];
+inline AccessLog& CoreChecker::LogFor(const Probe& probe, Tick tick) {
+  Memory& state = memory(probe.space);
+  const Clock now = Clock::Only(probe.pipe, tick);
+  state.last_use.Join(now);
+  if (probe.use != Use::kRead) state.last_write.Join(now);
+  auto& log = state.logs[Index(probe.pipe)][Index(probe.use)];
   if (!log) [[unlikely]] {
     log = std::make_unique<AccessLog>();
   }
   return *log;
 }
 
-inline void CoreChecker::Record(const Probe& probe, uint32_t allocation) {
-  if (probe.space >= Space::kLatch && probe.space != Space::kGm) return;
+inline void CoreChecker::RecordInGm(const Probe& probe, const Origin& origin) {
   const Tick tick = ordering_.now(probe.pipe);
-  Memory& state = memory(probe.space);
-  state.last_use[probe.pipe] = tick;
-  if (probe.use != Use::kRead) state.last_write[probe.pipe] = tick;
-  if (probe.space != Space::kGm) {
-    return LogFor(probe).AddOnChip(probe.region, probe.bounds, core_.site(), tick, probe.pipe, probe.use);
-  }
-  Access access = {probe.region, probe.bounds, core_.site(), tick, probe.pipe, probe.use};
-  access.allocation = allocation;
-  access.view = access.fill_view = ordering_.known(probe.pipe).view();
-  LogFor(probe).AddInGm(access);
+  AccessLog& log = LogFor(probe, tick);
+  if (log.ExtendSeries(probe.region, probe.bounds, origin, tick)) return;
+  log.StartSeries(probe.region, probe.bounds, origin, tick, probe.pipe, probe.use);
 }
 
-inline void CoreChecker::CheckOperand(const Instruction& instruction, const Operand& operand, Range bounds, Use use) {
-  if (operand.space == Space::kImmediate) return;
-  const Pipe pipe = instruction.pipe;
-  const Probe probe = {operand, bounds, operand.space, pipe, use};
-  Clock known = ordering_.known(pipe);
-  const bool fenced = instruction.in_order || pipe == Pipe::kS ||
-                      (pipe == Pipe::kV && (CompilerSynchronizes() || core_.soc().arch == Arch::k3510));
-  if (fenced) known[pipe] = order::kNever;
+void CoreChecker::MakeRoom(Space space) {
+  std::unique_ptr<HotRegions>& hot = memory(space).hot;
+  if (!hot) hot = std::make_unique<HotRegions>();
+  if (hot->HasRoom()) return;
+  for (const Access& access : hot->Take()) {
+    LogFor({access.region, access.bounds, space, access.pipe, access.use}, access.tick).AddCold(access);
+  }
+}
+
+[[gnu::always_inline]] inline HotRegions::Slot* CoreChecker::Check(const Probe& probe, const Clock& known) {
+  if (probe.space == Space::kImmediate) return nullptr;
+  Memory& state = memory(probe.space);
+  HotRegions::Slot* slot = state.hot ? &state.hot->Find(probe.region, probe.bounds) : nullptr;
+  const bool ordered = known.Covers(probe.use == Use::kRead ? state.last_write : state.last_use);
+  if (slot != nullptr && !state.hot->IsOrdered(*slot, probe.use, known)) [[unlikely]] {
+    ReportRaces(probe, known, slot);
+  } else if (!ordered && MayBeInLogs(probe, known)) {
+    ReportRaces(probe, known, slot);
+  }
+  if (slot == nullptr && cache_.HasDirtyLines()) CheckDirtyLines(probe);
+  return slot;
+}
+
+bool CoreChecker::MayBeInLogs(const Probe& probe, const Clock& known) {
+  const Memory& state = memory(probe.space);
+  for (uint32_t late = known.LanesBehind(probe.use == Use::kRead ? state.last_write : state.last_use); late != 0;
+       late &= late - 1) {
+    const auto& logs = state.logs[std::countr_zero(late)];
+    for (int use = probe.use == Use::kRead ? 1 : 0; use < kUses; ++use) {
+      if (logs[use] && logs[use]->MayOverlap(probe.bounds)) return true;
+    }
+  }
+  return false;
+}
+
+void CoreChecker::ReportRaces(const Probe& probe, const Clock& known, HotRegions::Slot* slot) {
+  uint32_t replaced = 0;
   ForEachHazard(probe, known, [&](const Access& earlier, Range shared) {
-    const bool same_instruction = earlier.pipe == pipe && earlier.tick == ordering_.now(pipe) && earlier.members == 1;
+    const bool same_instruction =
+        earlier.pipe == probe.pipe && earlier.tick == ordering_.now(probe.pipe) && earlier.members == 1;
     if (same_instruction || (earlier.pipe == Pipe::kS && CompilerSynchronizes())) return;
     ReportRace(probe, earlier.site, earlier.pipe, earlier.use, shared);
+    if (slot != nullptr && probe.use == Use::kWrite && earlier.tick == slot->written[earlier.pipe])
+      replaced |= 1U << Index(earlier.pipe);
   });
-  if (operand.space != Space::kGm) return;
+  // Whoever uses these bytes next depends on this write alone; naming the earlier one again would be the same bug
+  // twice.
+  for (; replaced != 0; replaced &= replaced - 1) slot->written[static_cast<Pipe>(std::countr_zero(replaced))] = 0;
+}
+
+void CoreChecker::CheckDirtyLines(const Probe& probe) {
   Range shared = {};
-  if (const Access* store = cache_.FindDirty(operand, bounds, shared)) {
+  if (const Access* store = cache_.FindDirty(probe.region, probe.bounds, shared)) {
     ReportStale(store->site,
                 fmt::format("{} {} {} while the value from {} may still be in the scalar cache", core_.call().name,
-                            Verb(use), DescribeBytes(Space::kGm, shared), store->site->call.name),
+                            Verb(probe.use), DescribeBytes(Space::kGm, shared), store->site->call.name),
                 "the store", CleanAdvice(core_.call().dialect));
   }
 }
 
 void CoreChecker::Execute(const Instruction& instruction, const machine::Placements& placements) {
   if (pending_load_) Synchronize();
-  const Operand& dst = instruction.dst;
-  const Use use = instruction.atomic == Atomic::kNone ? Use::kWrite : Use::kAtomic;
-  for (int i = 0; i < instruction.sources; ++i) {
-    CheckOperand(instruction, instruction.src[i], placements.src[i].bounds, Use::kRead);
-  }
-  CheckOperand(instruction, dst, placements.dst.bounds, use);
-  for (int i = 0; i < instruction.sources; ++i) {
-    const Operand& src = instruction.src[i];
-    if (src.space == Space::kImmediate) continue;
-    Record({src, placements.src[i].bounds, src.space, instruction.pipe, Use::kRead}, placements.src[i].allocation);
-  }
-  Record({dst, placements.dst.bounds, dst.space, instruction.pipe, use}, placements.dst.allocation);
+  ++instructions_;
+  const Pipe pipe = instruction.pipe;
+  const bool fenced =
+      instruction.in_order || pipe == Pipe::kS || (pipe == Pipe::kV && (orders_vector_work_ || CompilerSynchronizes()));
+  const Clock known = ordering_.known(pipe).Joined(Clock::Only(pipe, fenced ? order::kNever : 0));
+  const Use store = instruction.atomic == Atomic::kNone ? Use::kWrite : Use::kAtomic;
+  const auto each_operand = [&](auto visit) __attribute__((always_inline)) {
+    for (int i = 0; i < instruction.sources; ++i) visit(i, instruction.src[i], placements.src[i], Use::kRead);
+    visit(Instruction::kMaxSources, instruction.dst, placements.dst, store);
+  };
 
+  each_operand([&](int, const Operand& operand, const Placement&, Use) {
+    if (operand.space >= Space::kGm) return;
+    if (const auto& hot = memory(operand.space).hot; !hot || !hot->HasRoom()) MakeRoom(operand.space);
+  });
+  Slots slots;
+  each_operand([&](int i, const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
+    slots[i] = Check({operand, placement.bounds, operand.space, pipe, use}, known);
+  });
+
+  const report::Site* site = core_.site();
+  const Clock now = Clock::Only(pipe, ordering_.now(pipe));
+  bool all_defined = instruction.op != Op::kPoison;
+  each_operand([&](int i, const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
+    if (slots[i] != nullptr) {
+      if (operand.space != Space::kLatch) slots[i]->Record(pipe, use, now, site);
+      all_defined &= slots[i]->defined_in == era_;
+    } else if (operand.space == Space::kGm) {
+      RecordInGm({operand, placement.bounds, Space::kGm, pipe, use},
+                 {site, placement.allocation, known.view(), known.view(), false});
+      all_defined &= use == Use::kWrite || !placement.maybe_fresh;
+    }
+  });
+
+  if (!all_defined) FollowDefinedness(instruction, placements, slots);
+  if (instruction.dst.space == Space::kGm &&
+      placements.dst.bounds.end - instruction.dst.address <= SignalBoard::kLargestSignal) {
+    PostCopy(instruction, placements.dst.bounds);
+  }
+}
+
+void CoreChecker::FollowDefinedness(const Instruction& instruction, const machine::Placements& placements,
+                                    const Slots& slots) {
   if (const auto leak = definedness_.Flow(instruction, placements)) {
     core_.Warn(Kind::kUninitialized, "{} {}, which come from memory that nothing has written",
                leak->space == Space::kGm ? "atomically updates" : "writes to GM the contents of",
                DescribeBytes(leak->space, leak->bytes));
   }
-  if (dst.space == Space::kGm && placements.dst.bounds.end - dst.address <= SignalBoard::kLargestSignal) {
-    PostCopy(instruction, placements.dst.bounds);
+  const auto note = [&](HotRegions::Slot* slot, Space space) {
+    if (slot == nullptr) return true;
+    slot->defined_in = definedness_.in(space).All(slot->bounds) ? era_ : 0;
+    return slot->defined_in == era_;
+  };
+  if (!note(slots.back(), instruction.dst.space)) ++era_;
+  for (int i = 0; i < instruction.sources; ++i) {
+    if (slots[i] != nullptr && slots[i]->defined_in != era_) note(slots[i], instruction.src[i].space);
   }
 }
 
@@ -117,9 +187,7 @@ void CoreChecker::PostCopy(const Instruction& store, Range bounds) {
 inline bool CoreChecker::CheckScalar(const Probe& probe) {
   bool ordered = true;
   uint32_t awaited = 0;
-  Clock known = ordering_.known(Pipe::kS);
-  known[Pipe::kS] = order::kNever;
-  ForEachHazard(probe, known, [&](const Access& earlier, Range shared) {
+  ForEachHazard(probe, KnownToScalars(), [&](const Access& earlier, Range shared) {
     if (CompilerSynchronizes()) {
       awaited |= 1U << Index(earlier.pipe);
     } else {
@@ -146,15 +214,40 @@ inline bool CoreChecker::CheckScalar(const Probe& probe) {
 
 // A scalar load completes at issue and precedes all later work, so only stores are logged.
 void CoreChecker::AccessUb(Range bytes, Use use) {
-  const Region region = Region::Of(bytes.begin, bytes.end - bytes.begin);
-  const Probe probe = {region, bytes, Space::kUb, Pipe::kS, use};
-  const bool ordered = CheckScalar(probe);
+  const uint64_t index = bytes.begin / kGranuleBytes;
+  const bool settled = index < granules_.size() && (bytes.end - 1) / kGranuleBytes == index &&
+                       granules_[index].quiet[Index(use)] == instructions_ && granules_[index].defined_in == era_ &&
+                       !core_.pipes().stalled();
+  if (!settled) CheckUbAccess(bytes, use);
+  if (use == Use::kWrite && !CompilerSynchronizes()) RecordScalarStore(bytes);
+}
+
+void CoreChecker::RecordScalarStore(Range bytes) {
+  const Tick tick = ordering_.now(Pipe::kS);
+  LogFor({{}, bytes, Space::kUb, Pipe::kS, Use::kWrite}, tick).AddScalarStore(bytes, core_.site(), tick);
+}
+
+void CoreChecker::CheckUbAccess(Range bytes, Use use) {
+  const uint64_t index = bytes.begin / kGranuleBytes;
+  if (index >= granules_.size()) granules_.resize(RoundUp(index + 1, 64));
+  Granule& granule = granules_[index];
+  const Range around = {index * kGranuleBytes, (index + 1) * kGranuleBytes};
+  bool quiet = granule.quiet[Index(use)] == instructions_;
+  if (!quiet) {
+    quiet = true;
+    ForEachHazard({Region::Of(around.begin, kGranuleBytes), around, Space::kUb, Pipe::kS, use}, KnownToScalars(),
+                  [&](const Access&, Range) { quiet = false; });
+    if (quiet) granule.quiet[Index(use)] = instructions_;
+  }
+  const bool ordered =
+      (quiet && bytes.end <= around.end && !core_.pipes().stalled()) ||
+      CheckScalar({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, Space::kUb, Pipe::kS, use});
+
   DefinedBytes& defined = definedness_.in(Space::kUb);
-  if (use == Use::kWrite && !CompilerSynchronizes()) Record(probe, 0);
-  if (defined.All(bytes)) return;
+  if (defined.All(around)) granule.defined_in = era_;
   if (use == Use::kWrite) {
     defined.Define(bytes);
-  } else if (ordered) {
+  } else if (ordered && !defined.All(bytes)) {
     core_.Warn(Kind::kUninitialized, "reads {}, which come from memory that nothing has written",
                DescribeBytes(Space::kUb, bytes));
   }
@@ -197,7 +290,9 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
 
   if (fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
   access.polls = has_cleaned_;
-  LogFor(probe).AddInGm(access);
+  AccessLog& log = LogFor(probe, 0);  // no later instruction of this core can race with it
+  if (!log.ExtendSeries(region, bytes, access.origin(), access.tick))
+    log.StartSeries(region, bytes, access.origin(), access.tick, Pipe::kS, use);
   if (std::exchange(last_loaded_block_, block) != block || fill == nullptr) {
     pending_load_ = {bytes.begin, fill == nullptr ? std::optional(known) : std::nullopt};
   }
@@ -241,7 +336,11 @@ void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follo
          {{own.site, fmt::format("the {}, on pipe {}", Noun(own.use), Name(own.pipe))},
           {nullptr, "order them with a cross-core flag, set on the pipe of whichever comes first"}}});
   });
-  Record(probe, 0);
+  ++instructions_;
+  MakeRoom(place.space);
+  memory(place.space)
+      .hot->Find(place, probe.bounds)
+      .Record(carrier, Use::kWrite, Clock::Only(carrier, ordering_.now(carrier)), core_.site());
   place.ForEachRun([&](Range run) { definedness_.in(place.space).Define(run); });
 }
 

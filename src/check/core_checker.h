@@ -3,6 +3,7 @@
 
 #include "check/access_log.h"
 #include "check/definedness.h"
+#include "check/hot_regions.h"
 #include "check/scalar_cache.h"
 #include "machine/core.h"
 
@@ -10,7 +11,7 @@ namespace belay::check {
 
 class LaunchChecker;
 
-class CoreChecker : public machine::Observer {
+class CoreChecker final : public machine::Observer {
  public:
   CoreChecker(machine::Core& core, LaunchChecker& launch);
 
@@ -26,10 +27,14 @@ class CoreChecker : public machine::Observer {
   static constexpr int kUses = 3;
 
   struct Memory {
-    order::Clock last_write;  // for each pipe; atomics count
+    order::Clock last_write;  // in each pipe's logs; atomics count
     order::Clock last_use;
+    std::unique_ptr<HotRegions> hot;  // on chip only
     std::array<std::array<std::unique_ptr<AccessLog>, kUses>, kPipes> logs;
   };
+
+  // The destination's comes last. Operands in GM and immediates have none.
+  using Slots = std::array<HotRegions::Slot*, Instruction::kMaxSources + 1>;
 
   // The access being checked.
   struct Probe {
@@ -47,13 +52,23 @@ class CoreChecker : public machine::Observer {
   };
 
   Memory& memory(Space space) { return memories_[Index(space)]; }
-  AccessLog& LogFor(const Probe& probe);
+  AccessLog& LogFor(const Probe& probe, Tick tick);
+  order::Clock KnownToScalars() const {
+    return ordering_.known(Pipe::kS).Joined(order::Clock::Only(Pipe::kS, order::kNever));
+  }
   bool CompilerSynchronizes() const { return auto_sync_ && core_.call().dialect == Dialect::kAscendC; }
 
   template <typename Visit>
   void ForEachHazard(const Probe& probe, const order::Clock& known, Visit visit);
-  void CheckOperand(const Instruction& instruction, const Operand& operand, Range bounds, Use use);
-  void Record(const Probe& probe, uint32_t allocation);
+  HotRegions::Slot* Check(const Probe& probe, const order::Clock& known);
+  bool MayBeInLogs(const Probe& probe, const order::Clock& known);
+  void ReportRaces(const Probe& probe, const order::Clock& known, HotRegions::Slot* slot);
+  void CheckDirtyLines(const Probe& probe);
+  void MakeRoom(Space space);
+  void RecordInGm(const Probe& probe, const Origin& origin);
+  void FollowDefinedness(const Instruction& instruction, const machine::Placements& placements, const Slots& slots);
+  void RecordScalarStore(Range bytes);
+  void CheckUbAccess(Range bytes, Use use);
   bool CheckScalar(const Probe& probe);
   void CheckCachedLoad(const Probe& probe, const order::Clock& fill);
   void PostCopy(const Instruction& store, Range bounds);
@@ -65,8 +80,20 @@ class CoreChecker : public machine::Observer {
   order::Ordering& ordering_;
   LaunchChecker& launch_;
   const bool auto_sync_;
+  const bool orders_vector_work_;
   std::array<Memory, kOnChipSpaces + 1> memories_;
   Definedness definedness_;
+  // A slot whose `defined_in` is this is wholly defined. It moves on whenever bytes may have become undefined.
+  uint64_t era_ = 1;
+
+  // Loops of scalar accesses to UB ask once for each granule. It is free of hazards until the next instruction.
+  static constexpr uint64_t kGranuleBytes = 256;
+  struct Granule {
+    std::array<uint64_t, 2> quiet;  // by use
+    uint64_t defined_in;
+  };
+  std::vector<Granule> granules_;
+  uint64_t instructions_ = 1;
 
   ScalarCache cache_;
   bool has_cleaned_ = false;

@@ -14,6 +14,7 @@ class ScalarCache {
   const order::Clock* Find(uint64_t address);
   void Fill(uint64_t address, const order::Clock& known);
 
+  bool HasDirtyLines() const { return !dirty_.empty(); }
   void Store(const Access& store);
   // A store that overlaps the region and is still in the cache, or null.
   const Access* FindDirty(const Region& region, Range bounds, Range& shared) const;

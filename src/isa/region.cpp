@@ -16,9 +16,10 @@ struct Lattice {
       : address(static_cast<int64_t>(region.address)), bytes(static_cast<int64_t>(region.bytes)) {
     std::array<Axis, Region::kAxes + 1> all = {repeat};
     for (int i = 0; i < Region::kAxes; ++i) all[i + 1] = {region.count[i], region.stride[i]};
-    std::sort(all.begin(), all.end(), [](Axis a, Axis b) { return a.stride < b.stride; });
-    for (const Axis& next : all) {
-      if (next.count == 1) continue;
+    const auto end = std::remove_if(all.begin(), all.end(), [](Axis one) { return one.count == 1; });
+    for (auto each = all.begin(); each != end; ++each) {
+      std::iter_swap(each, std::min_element(each, end, [](Axis a, Axis b) { return a.stride < b.stride; }));
+      const Axis& next = *each;
       if (axes == 0 && static_cast<int64_t>(next.stride) <= bytes) {
         bytes += static_cast<int64_t>(next.stride * (next.count - 1));
       } else {
@@ -62,6 +63,12 @@ std::optional<Range> Intersect(Lattice left, Lattice right) {
 }
 
 }  // namespace
+
+uint64_t Region::FarEnd() const {
+  __uint128_t last = __uint128_t{address} + bytes;
+  for (int axis = 0; axis < kAxes; ++axis) last += __uint128_t{stride[axis]} * (count[axis] - 1);
+  return last > UINT64_MAX ? UINT64_MAX : static_cast<uint64_t>(last);
+}
 
 std::optional<Range> SharedBytes(const Region& left, const Region& right, Axis left_repeat, Axis right_repeat) {
   return Intersect(Lattice(left, left_repeat), Lattice(right, right_repeat));

@@ -59,10 +59,14 @@ struct Region {
 
   // Saturates, so that absurd strides are out of bounds and never wrap around.
   uint64_t end() const {
-    __uint128_t last = __uint128_t{address} + bytes;
-    for (int axis = 0; axis < kAxes; ++axis) last += __uint128_t{stride[axis]} * (count[axis] - 1);
-    return last > UINT64_MAX ? UINT64_MAX : static_cast<uint64_t>(last);
+    const uint64_t large = (address | bytes) >> 62 | (stride[0] | stride[1] | stride[2]) >> 30;
+    if (large != 0 || (count[1] | count[2]) != 1) [[unlikely]] {
+      return FarEnd();
+    }
+    return address + bytes + stride[0] * (count[0] - 1);
   }
+
+  uint64_t FarEnd() const;
 
   Range bounds() const { return {address, end()}; }
 

@@ -13,7 +13,7 @@ using machine::Grid;
 namespace {
 
 // Whether this core has the flag.
-bool CheckFlag(Core& core, Pipe from, Pipe to, int32_t& id) {
+[[gnu::noinline]] bool CheckFlag(Core& core, Pipe from, Pipe to, int32_t& id) {
   if (from == Pipe::kAll || to == Pipe::kAll) core.Fail(Kind::kFlag, "names PIPE_ALL; a flag joins two single pipes");
   if (static_cast<uint32_t>(id) >= kFlagIds) [[unlikely]] {
     core.Error(Kind::kFlag, "has event id {}; ids are 0..{}", id, kFlagIds - 1);
@@ -59,13 +59,17 @@ void Meet(Core& core, const CoreSet& everyone, uint32_t channel) {
 
 }  // namespace
 
+// A flag that has been used before has passed its checks.
 void RaiseFlag(Call call, Pipe from, Pipe to, int32_t id) {
   Core& core = Core::Enter(call);
+  if (static_cast<uint32_t>(id) < kFlagIds && core.pipes().TrySetFlag(from, to, id, [&] { return core.site(); }))
+    return;
   if (CheckFlag(core, from, to, id)) core.pipes().SetFlag(from, to, id);
 }
 
 void AwaitFlag(Call call, Pipe from, Pipe to, int32_t id) {
   Core& core = Core::Enter(call);
+  if (static_cast<uint32_t>(id) < kFlagIds && core.pipes().TryWaitFlag(from, to, id)) return;
   if (CheckFlag(core, from, to, id)) core.pipes().WaitFlag(from, to, id);
 }
 

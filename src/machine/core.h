@@ -91,7 +91,8 @@ class Core {
   bool Runs(CoreKind kind) { return identity_.kind == kind || RefuseForeignWork(kind); }
 
   void Issue(const Instruction& instruction) {
-    if (!instruction.dst.empty()) pipes_.Issue(instruction);
+    if (instruction.dst.empty()) return;
+    pipes_.stalled() || instruction.unit_flag != UnitFlag::kOff ? pipes_.Issue(instruction) : Execute(instruction);
   }
   void Execute(const Instruction& instruction);
 

@@ -24,6 +24,15 @@ void Pipes::Submit(Pipe pipe, const Work& work) {
   }
 }
 
+Pipes::Flag& Pipes::flag(FlagName name) {
+  Flag*& state = flag_by_name_[Index(name.from)][Index(name.to)][name.id];
+  if (state == nullptr) [[unlikely]] {
+    state = &flags_.emplace_back();
+    state->name = name;
+  }
+  return *state;
+}
+
 void Pipes::Enqueue(Pipe pipe, Step step) {
   // The chip's queues are far shorter; a full one stops issue.
   constexpr size_t kLongestQueue = 4096;
@@ -35,6 +44,7 @@ void Pipes::Enqueue(Pipe pipe, Step step) {
 void Pipes::Issue(const Instruction& instruction) { Submit(instruction.pipe, instruction); }
 
 void Pipes::SetFlag(Pipe from, Pipe to, uint32_t id) {
+  if (TrySetFlag(from, to, id, [&] { return core_.site(); })) return;
   const Set set = {{from, to, static_cast<uint8_t>(id)}};
   Flag& state = flag(set);
   if (ordered_) {
@@ -51,12 +61,17 @@ void Pipes::SetFlag(Pipe from, Pipe to, uint32_t id) {
 }
 
 void Pipes::WaitFlag(Pipe from, Pipe to, uint32_t id) {
+  if (TryWaitFlag(from, to, id)) return;
   const Wait wait = {{from, to, static_cast<uint8_t>(id)}};
   ++flag(wait).waits;
   Submit(to, wait);
 }
 
 void Pipes::Order(Pipe from, Pipe to) {
+  if (!stalled()) {
+    if (ordered_) Acquire(to, ordering_.Release(from));
+    return;
+  }
   Submit(from, Set{{from, to, kOwnId}});
   Submit(to, Wait{{from, to, kOwnId}});
 }
@@ -87,10 +102,6 @@ void Pipes::Learn(const order::Clock& token) {
       ordering_.Acquire(pipe, token);
     }
   }
-}
-
-void Pipes::Acquire(Pipe pipe, const order::Clock& token) {
-  pipe == Pipe::kS ? Learn(token) : ordering_.Acquire(pipe, token);
 }
 
 bool Pipes::Run(Pipe /*pipe*/, const Instruction& instruction) {
@@ -257,18 +268,12 @@ void Pipes::ReportDeadlock() {
 void Pipes::Finish() {
   Barrier(Pipe::kAll);
   if (!ordered_) return;
-  for (int from = 0; from < kPipes; ++from) {
-    for (int to = 0; to < kPipes; ++to) {
-      for (uint32_t id = 0; id < kFlagIds; ++id) {
-        const Flag& state = flags_[from][to][id];
-        if (state.raised == 0) continue;
-        const Call& call = state.last_set->call;
-        core_.Report(
-            {{Kind::kFlag, Severity::kWarning, state.last_set},
-             fmt::format("{} leaves {} raised when the kernel ends; it survives into the next kernel", call.name,
-                         DescribeFlag(call.dialect, static_cast<Pipe>(from), static_cast<Pipe>(to), id))});
-      }
-    }
+  for (const Flag& state : flags_) {
+    if (state.raised == 0) continue;
+    const Call& call = state.last_set->call;
+    core_.Report({{Kind::kFlag, Severity::kWarning, state.last_set},
+                  fmt::format("{} leaves {} raised when the kernel ends; it survives into the next kernel", call.name,
+                              DescribeFlag(call.dialect, state.name.from, state.name.to, state.name.id))});
   }
 }
 

@@ -4,7 +4,7 @@
 // queues behind it until the set arrives.
 #pragma once
 
-#include <deque>
+#include <boost/container/deque.hpp>
 #include <variant>
 #include <vector>
 
@@ -22,6 +22,28 @@ class Pipes {
   void Issue(const Instruction& instruction);
   void SetFlag(Pipe from, Pipe to, uint32_t id);
   void WaitFlag(Pipe from, Pipe to, uint32_t id);
+
+  // The usual case of each, in which nothing is stalled and the flag has been used before. False if this is not it.
+  template <typename Site>
+  bool TrySetFlag(Pipe from, Pipe to, uint32_t id, Site site) {
+    Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
+    if (state == nullptr || (stalled_ | state->raised) != 0) return false;
+    state->raised = 1;
+    ++state->sets;
+    if (!ordered_) return true;
+    state->token = ordering_.Release(from);
+    state->last_set = site();
+    return true;
+  }
+  bool TryWaitFlag(Pipe from, Pipe to, uint32_t id) {
+    Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
+    if (state == nullptr || stalled_ != 0 || state->raised != 1) return false;
+    state->raised = 0;
+    ++state->waits;
+    if (ordered_) Acquire(to, state->token);
+    return true;
+  }
+
   void Barrier(Pipe pipe);
 
   // A set and a wait at once, as the compiler and the vendor's library insert them, on an id of their own.
@@ -86,6 +108,7 @@ class Pipes {
     int64_t sets = 0;  // issued, as are the waits
     int64_t waits = 0;
     uint32_t raised = 0;  // executed sets that no wait has consumed
+    FlagName name = {};
   };
 
   // One bit for each 512 bytes of L0C, and the work that last used it.
@@ -94,7 +117,8 @@ class Pipes {
     bool full = false;
   };
 
-  Flag& flag(FlagName name) { return flags_[Index(name.from)][Index(name.to)][name.id]; }
+  Flag* FindFlag(FlagName name) { return flag_by_name_[Index(name.from)][Index(name.to)][name.id]; }
+  Flag& flag(FlagName name);
   bool IsStalled(Pipe pipe) const { return (stalled_ >> Index(pipe) & 1) != 0; }
 
   template <typename Work>
@@ -111,7 +135,9 @@ class Pipes {
   bool Run(Pipe pipe, Reception reception);
   bool RunWithUnitFlag(const Instruction& instruction);
 
-  void Acquire(Pipe pipe, const order::Clock& token);
+  void Acquire(Pipe pipe, const order::Clock& token) {
+    pipe == Pipe::kS ? Learn(token) : ordering_.Acquire(pipe, token);
+  }
   void AwaitQueue(Pipe pipe, size_t longest);
   [[noreturn]] void ReportDeadlock();
   std::string Describe(Pipe pipe, const Step& step);
@@ -121,9 +147,11 @@ class Pipes {
   uint32_t stalled_ = 0;
   bool draining_ = false;
   order::Ordering ordering_;
-  Flag flags_[kPipes][kPipes][kFlagIds + 1];
-  std::deque<std::pair<FlagName, order::Clock>> backlog_;  // tokens of flags that are raised more than once
-  std::array<std::deque<Step>, kPipes> queues_;
+  Flag* flag_by_name_[kPipes + 1][kPipes + 1][kFlagIds + 1] = {};
+  boost::container::deque<Flag> flags_;  // only those that have been used
+  boost::container::deque<std::pair<FlagName, order::Clock>>
+      backlog_;  // tokens of flags that are raised more than once
+  std::array<boost::container::deque<Step>, kPipes> queues_;
   std::vector<Unit> units_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "isa/instruction.h"
@@ -14,26 +15,50 @@ using Tick = int32_t;
 constexpr Tick kNever = INT32_MAX;
 
 // For each pipe, how much of its work is known to have finished. The last lane names a View of the other cores.
-struct Clock {
-  alignas(16) std::array<Tick, kPipes + 1> lanes{};
-
-  Tick& operator[](Pipe pipe) { return lanes[Index(pipe)]; }
-  Tick operator[](Pipe pipe) const { return lanes[Index(pipe)]; }
-  int32_t& view() { return lanes[kPipes]; }
-  int32_t view() const { return lanes[kPipes]; }
-
-  void Join(const Clock& other) {
-    const Clock incoming = other;  // a copy cannot alias, so the loop vectorises
-    for (size_t i = 0; i < lanes.size(); ++i) lanes[i] = std::max(lanes[i], incoming.lanes[i]);
+//
+// Hot paths change a clock only as a whole: a processor stalls when it loads a vector right after a store to one lane.
+class Clock {
+ public:
+  static Clock Only(Pipe pipe, Tick tick) {
+    const Half lane = Half{} + Index(pipe);
+    return {(lane == Half{0, 1, 2, 3}) & tick, (lane == Half{4, 5, 6, 7}) & tick};
   }
 
-  bool Covers(const Clock& other) const {
-    int behind = 0;
-    for (size_t i = 0; i < lanes.size(); ++i) behind |= lanes[i] - other.lanes[i];
-    return behind >= 0;
+  Clock() = default;
+
+  Tick& operator[](Pipe pipe) { return reinterpret_cast<AliasingTick*>(this)[Index(pipe)]; }
+  Tick operator[](Pipe pipe) const { return reinterpret_cast<const AliasingTick*>(this)[Index(pipe)]; }
+  int32_t& view() { return (*this)[Pipe::kAll]; }
+  int32_t view() const { return high_[3]; }
+
+  Clock Joined(const Clock& other) const {
+    return {low_ > other.low_ ? low_ : other.low_, high_ > other.high_ ? high_ : other.high_};
+  }
+  void Join(const Clock& other) { *this = Joined(other); }
+
+  bool Covers(const Clock& other) const { return IsZero((other.low_ > low_) | (other.high_ > high_)); }
+
+  // A bit for each pipe of which the other clock knows more.
+  uint32_t LanesBehind(const Clock& other) const {
+    const Half bits = ((other.low_ > low_) & Half{1, 2, 4, 8}) | ((other.high_ > high_) & Half{16, 32, 64, 0});
+    return bits[0] | bits[1] | bits[2] | bits[3];
   }
 
-  bool operator==(const Clock&) const = default;
+  bool operator==(const Clock& other) const { return IsZero((low_ ^ other.low_) | (high_ ^ other.high_)); }
+
+ private:
+  using Half = Tick __attribute__((vector_size(16)));
+  using AliasingTick = Tick __attribute__((may_alias));
+
+  Clock(Half low, Half high) : low_(low), high_(high) {}
+
+  static bool IsZero(Half lanes) {
+    const auto words = std::bit_cast<std::array<uint64_t, 2>>(lanes);
+    return (words[0] | words[1]) == 0;
+  }
+
+  Half low_ = {};
+  Half high_ = {};
 };
 
 }  // namespace belay::order

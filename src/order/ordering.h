@@ -18,16 +18,14 @@ class Ordering {
   const Clock& known(Pipe pipe) const { return known_[Index(pipe)]; }
 
   // The tick of the pipe's latest instruction; for S, of the scalar accesses being made now.
-  Tick now(Pipe pipe) const { return issued_[pipe] + (pipe == Pipe::kS ? 1 : 0); }
+  Tick now(Pipe pipe) const { return issued_[Index(pipe)] + (pipe == Pipe::kS ? 1 : 0); }
 
-  Tick Start(Pipe pipe) { return ++issued_[pipe]; }
+  Tick Start(Pipe pipe) { return ++issued_[Index(pipe)]; }
 
   // What a flag set on the pipe tells its waiter.
   Clock Release(Pipe pipe) {
     if (pipe == Pipe::kS) Start(pipe);
-    Clock token = known(pipe);
-    for (int i = 0; i < kPipes; ++i) token.lanes[i] = i == Index(pipe) ? issued_.lanes[i] : token.lanes[i];
-    return token;
+    return known(pipe).Joined(Clock::Only(pipe, issued_[Index(pipe)]));
   }
 
   Clock ReleaseAll() {
@@ -38,7 +36,7 @@ class Ordering {
 
   void Acquire(Pipe pipe, const Clock& token) { Join(known_[Index(pipe)], token); }
 
-  void Barrier(Pipe pipe) { known_[Index(pipe)][pipe] = issued_[pipe]; }
+  void Barrier(Pipe pipe) { known_[Index(pipe)].Join(Clock::Only(pipe, issued_[Index(pipe)])); }
 
   void Join(Clock& into, const Clock& token) {
     if (into.view() != token.view()) [[unlikely]] {
@@ -62,7 +60,7 @@ class Ordering {
   int32_t Extend(int32_t base, const View& extra);
 
   uint32_t core_;
-  Clock issued_;
+  std::array<Tick, kPipes> issued_{};
   std::array<Clock, kPipes> known_;
   std::vector<View> views_;
 };

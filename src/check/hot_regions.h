@@ -1,0 +1,93 @@
+// The regions of one on-chip memory that a core has used lately, each with its last read and write by every pipe.
+//
+// Kernels go round a few buffers, so an operand is nearly always here already. Checking it is then one comparison of
+// clocks, and logging it one store. When the table fills up, it empties into the logs.
+#pragma once
+
+#include <vector>
+
+#include "check/access.h"
+
+namespace belay::check {
+
+class HotRegions {
+ public:
+  struct Slot {
+    Region region;
+    order::Clock written;
+    order::Clock used;        // read or written
+    uint64_t neighbours = 0;  // a bit for each slot that shares bytes with this one
+    uint64_t defined_in = 0;  // the caller's
+    Range bounds;
+    order::Clock read;
+    std::array<std::array<const report::Site*, kPipes>, 2> sites;
+
+    const order::Clock& Conflicting(Use use) const { return use == Use::kRead ? written : used; }
+
+    void Record(Pipe pipe, Use use, const order::Clock& tick, const report::Site* site) {
+      (use == Use::kRead ? read : written).Join(tick);
+      used.Join(tick);
+      sites[use != Use::kRead][Index(pipe)] = site;
+    }
+  };
+
+  HotRegions() { slots_.reserve(kSlots); }
+
+  // Whether all the operands of one more instruction are sure to fit.
+  bool HasRoom() const { return slots_.size() + Instruction::kMaxSources < kSlots; }
+
+  Slot& Find(const Region& region, Range bounds) {
+    Slot*& guess = guesses_[(bounds.begin * 0x9e3779b1 + bounds.end * 0x85ebca6b) >> 24 & (kGuesses - 1)];
+    if (guess == nullptr || guess->region.address != region.address || !guess->region.SameShape(region)) [[unlikely]] {
+      guess = &Search(region, bounds);
+    }
+    return *guess;
+  }
+
+  // False if some access to the slot's bytes may conflict with this one.
+  bool IsOrdered(const Slot& slot, Use use, const order::Clock& known) const {
+    order::Clock latest = slot.Conflicting(use);
+    for (uint64_t rest = slot.neighbours; rest != 0; rest &= rest - 1) {
+      latest.Join(slots_[std::countr_zero(rest)].Conflicting(use));
+    }
+    return known.Covers(latest);
+  }
+
+  // Visits the accesses later than `known` that conflict with this one, with some bytes that they share.
+  template <typename Visit>
+  void ForEachHazard(const Region& region, Range bounds, Use use, const order::Clock& known, Visit visit) const {
+    for (const Slot& slot : slots_) {
+      if (!slot.bounds.Meets(bounds) || known.Covers(slot.Conflicting(use))) continue;
+      const std::optional<Range> shared = belay::SharedBytes(slot.region, region);
+      if (!shared) continue;
+      ForEachAccess(slot, [&](const Access& access) {
+        if (access.tick > known[access.pipe] && Conflict(access.use, use)) visit(access, *shared);
+      });
+    }
+  }
+
+  // Empties the table, and returns what it held, earliest first.
+  std::vector<Access> Take();
+
+ private:
+  static constexpr size_t kSlots = 64;
+  static constexpr size_t kGuesses = 256;
+
+  template <typename Visit>
+  static void ForEachAccess(const Slot& slot, Visit visit) {
+    for (int index = 0; index < kPipes; ++index) {
+      const auto pipe = static_cast<Pipe>(index);
+      if (slot.read[pipe] > 0)
+        visit({slot.region, slot.bounds, slot.sites[0][index], slot.read[pipe], pipe, Use::kRead});
+      if (slot.written[pipe] > 0)
+        visit({slot.region, slot.bounds, slot.sites[1][index], slot.written[pipe], pipe, Use::kWrite});
+    }
+  }
+
+  Slot& Search(const Region& region, Range bounds);
+
+  std::vector<Slot> slots_;
+  std::array<Slot*, kGuesses> guesses_{};
+};
+
+}  // namespace belay::check
