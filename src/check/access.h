@@ -10,13 +10,16 @@ namespace belay::check {
 using machine::Use;
 using order::Tick;
 
+// How a scalar load went to GM.
+enum class Fetch : uint8_t { kCached, kAfterInvalidation, kUncached };
+
 // What the members of a series have in common, besides their shape.
 struct Origin {
   const report::Site* site;
   uint32_t allocation;
   int32_t view;
   int32_t fill_view;
-  bool polls;
+  Fetch fetch;
 
   bool operator==(const Origin&) const = default;
 };
@@ -41,9 +44,9 @@ struct Access {
   // may not see it until the line is cleaned.
   int32_t fill_view = 0;
   Tick clean_tick = 0;
-  bool polls = false;  // the core had invalidated its cache before this load
+  Fetch fetch = Fetch::kCached;
 
-  Origin origin() const { return {site, allocation, view, fill_view, polls}; }
+  Origin origin() const { return {site, allocation, view, fill_view, fetch}; }
   Tick first_tick() const { return tick - tick_step * static_cast<Tick>(members - 1); }
 
   // The members that come after `known`; there must be one.

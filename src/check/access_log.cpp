@@ -34,8 +34,8 @@ void AccessLog::AddScalarStore(Range bytes, const report::Site* site, Tick tick)
 void AccessLog::StartSeries(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use) {
   bounds_.Cover(bounds);
   Access access = {region, bounds, origin.site, tick, pipe, use};
-  std::tie(access.allocation, access.view, access.fill_view, access.polls) =
-      std::tie(origin.allocation, origin.view, origin.fill_view, origin.polls);
+  std::tie(access.allocation, access.view, access.fill_view, access.fetch) =
+      std::tie(origin.allocation, origin.view, origin.fill_view, origin.fetch);
   Append(access, 16);
 }
 

@@ -145,7 +145,7 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
       all_defined &= slots[i]->defined_in == era_;
     } else if (operand.space == Space::kGm) {
       RecordInGm({operand, placement.bounds, Space::kGm, pipe, use},
-                 {site, placement.allocation, known.view(), known.view(), false});
+                 {site, placement.allocation, known.view(), known.view(), Fetch::kCached});
       all_defined &= use == Use::kWrite || !placement.maybe_fresh;
     }
   });
@@ -289,7 +289,7 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
   }
 
   if (fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
-  access.polls = has_cleaned_;
+  access.fetch = placement.uncached ? Fetch::kUncached : has_cleaned_ ? Fetch::kAfterInvalidation : Fetch::kCached;
   AccessLog& log = LogFor(probe, 0);  // no later instruction of this core can race with it
   if (!log.ExtendSeries(region, bytes, access.origin(), access.tick))
     log.StartSeries(region, bytes, access.origin(), access.tick, Pipe::kS, use);

@@ -112,9 +112,12 @@ void LaunchChecker::ReportRace(const Access& a, const Access& b, Range shared) {
   const bool at_a = a.use == Use::kRead || (a.use == Use::kAtomic && b.use == Use::kWrite);
   const Access& at = at_a ? a : b;
   const Access& other = at_a ? b : a;
-  if (at.polls && IsScalar(other, Use::kWrite) && other.clean_tick == order::kNever) {
+  if (at.fetch != Fetch::kCached && IsScalar(other, Use::kWrite) && other.clean_tick == order::kNever) {
     return ReportStale(other, at, shared, true);
   }
+  // A load that goes past the cache to a flag, and in the end sees it, is synchronisation.
+  const auto last_view = static_cast<int32_t>(histories_.at(at.owner).views.size() - 1);
+  if (at.fetch == Fetch::kUncached && Known(at, last_view, other) >= other.tick) return;
   const Severity severity = IsScalar(at, Use::kRead) ? Severity::kWarning : Severity::kError;
   const Finding::Key key = {Kind::kCoreRace, severity, at.site, other.site};
   Report(key, at, [&] {

@@ -40,7 +40,7 @@ bool IsVendorLibrary(std::string_view name) {
 
 // These steer only the vendor's code generator or its own tools.
 bool HasNoBearing(std::string_view option) {
-  return IsOneOf(option, {"-Xhost-start", "-Xhost-end", "-Xaicore-start", "-Xaicore-end", "--sanitizer"}) ||
+  return IsOneOf(option, {"-dc", "-Xhost-start", "-Xhost-end", "-Xaicore-start", "-Xaicore-end", "--sanitizer"}) ||
          StartsWithOneOf(option, {"--cce-fatobj-link", "--cce-enable-print", "--cce-pto-enable", "--cce-simd-vf-fusion",
                                   "--cce-enable-sanitizer", "--gcc-toolchain=", "--run-mode="});
 }

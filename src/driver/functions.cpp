@@ -79,7 +79,7 @@ bool OpensNamespace(const Tokens& tokens, int brace) {
 }  // namespace
 
 int DeviceQualifierLength(const Tokens& tokens, int at) {
-  if (tokens[at] == "__aicore__") return 1;
+  if (tokens.Is(at, {"__aicore__", "__simd_vf__", "__simd_callee__"})) return 1;
   if (tokens[at] != "[" || !tokens.Is(at + 1, {"aicore", "host"})) return 0;
   const int length = tokens.Partner(at) + 1 - at;
   // A subscript is never followed by a name.

@@ -78,6 +78,10 @@ void RewriteKeywords(Tokens& tokens, Pass pass) {
   bool is_inline = false;
   for (int at = 0; at < tokens.size(); ++at) {
     const std::string_view token = tokens[at];
+    if (tokens.Is(at, {"__simd_vf__", "__simd_callee__"}) && pass != Pass::kHost) {
+      tokens.Fail(at, kExitUnsupported,
+                  fmt::format("programming the 950's vector registers ({}) is not in belay", token));
+    }
     if (token == "g_coreType") RewriteCoreType(tokens, at, pass);
     if (tokens.Is(at, {"asm", "__asm__"})) RewriteAssembly(tokens, at);
     if (tokens.Is(at, {";", "{", "}"})) is_inline = false;

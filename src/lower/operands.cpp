@@ -39,11 +39,9 @@ void CheckTensor(Core& core, const Local& tensor, std::string_view role, uint32_
     core.Error(Kind::kMisaligned, "has its {} at {} address {}, which must be a multiple of {}", role,
                Name(tensor.space), tensor.address, alignment);
   }
-  if (tensor.queue_buffer < 0 || !core.checked()) return;
-  const auto& buffers = RegistersOf(core).buffers;
-  if (static_cast<size_t>(tensor.queue_buffer) >= buffers.size()) return;
-  const Buffer& buffer = buffers[tensor.queue_buffer];
-  if (buffer.state != Buffer::State::kFree || buffer.freed_by == nullptr) return;
+  if (tensor.queue_buffer < 0 || !core.checked() || !MayBeFreed(core, tensor)) return;
+  const Buffer& buffer = RegistersOf(core).buffers[tensor.queue_buffer];
+  if (buffer.freed_by == nullptr) return;
   const report::Finding::Key key = {Kind::kQueue, report::Severity::kError, core.site(), buffer.freed_by};
   if (core.IsNew(key)) {
     core.Report({key,

@@ -32,6 +32,12 @@ class Pieces {
   bool started_ = false;
 };
 
+inline bool MayBeFreed(Core& core, const Local& queued) {
+  const auto& buffers = RegistersOf(core).buffers;
+  return static_cast<size_t>(queued.queue_buffer) < buffers.size() &&
+         buffers[queued.queue_buffer].state == Buffer::State::kFree;
+}
+
 // Checks that the tensor has memory, is not freed, and starts on a multiple of `alignment`.
 void CheckTensor(Core& core, const Local& tensor, std::string_view role, uint32_t alignment = kBlockBytes);
 // The same, for an operand of the vector unit.

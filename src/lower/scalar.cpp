@@ -18,10 +18,12 @@ Range LineOf(uint64_t address) {
   return {line, line + kCacheLineBytes};
 }
 
-std::byte* AccessLocal(Core& core, const Local& tensor, uint32_t index, Use use) {
+[[gnu::always_inline]] inline std::byte* AccessLocal(Core& core, const Local& tensor, uint32_t index, Use use) {
   const uint32_t size = SizeOf(tensor.type);
   const uint64_t address = tensor.address + uint64_t{index} * size;
-  if (tensor.space != Space::kUb || tensor.queue_buffer >= 0) lower::CheckUbTensor(core, tensor, "scalar", 1);
+  if (tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor))) [[unlikely]] {
+    lower::CheckUbTensor(core, tensor, "scalar", 1);
+  }
   if (!core.Runs(CoreKind::kVector)) [[unlikely]] {
     thread_local uint64_t nowhere;
     return reinterpret_cast<std::byte*>(&(nowhere = 0));
@@ -73,7 +75,7 @@ void LoadUncached(Call call, void* value, const void* address, uint32_t bytes) {
   Core& core = Core::Enter(call);
   const auto at = reinterpret_cast<uint64_t>(address);
   core.CleanCache(LineOf(at));
-  std::memcpy(value, core.AccessGm(at, bytes, Use::kRead), bytes);
+  std::memcpy(value, core.AccessGm(at, bytes, Use::kRead, true), bytes);
   core.CleanCache(LineOf(at));
 }
 

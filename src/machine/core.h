@@ -98,7 +98,7 @@ class Core {
 
   // Each returns where to make the access.
   std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use);
-  std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use);
+  std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached = false);
   void CleanCache(Range lines);
 
   // Takes in what other cores have written here, as far as the view tells of it. Returns what the hearer has learnt.

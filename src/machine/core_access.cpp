@@ -98,8 +98,9 @@ std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use) {
   return place;
 }
 
-std::byte* Core::AccessGm(uint64_t address, uint64_t bytes, Use use) {
+std::byte* Core::AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached) {
   Placement placement;
+  placement.uncached = uncached;
   placement.bounds = Region::Of(address, bytes).bounds();
   PlaceInGm(use, placement);
   if (use == Use::kRead) Poll(address);

@@ -17,6 +17,7 @@ struct Placement {
   Range bounds;
   const std::byte* host;  // sources only
   uint32_t allocation;    // GM only
+  bool uncached;          // scalar loads only
   bool maybe_fresh;       // GM only: may hold bytes that nothing has written
 };
 
