@@ -72,8 +72,9 @@ void QuantizeToMx(TileRequest& request) {
     from.type = all.type;
     Operand to = rows_of(i, from.count[0], from.elements());
     if (i == 2) to.type = all.type;
-    if (i == 4 && to.type == Type::kHalf) to.type = Type::kBfloat16;
-    request.Convert(to, from);
+    // Tiles of half receive bfloat16: the scales, and for OCP's fp4 the maxima.
+    if (to.type == Type::kHalf && (i == 4 || (tiny && !rounds_up))) to.type = Type::kBfloat16;
+    request.Convert(to, from, true, Rounding::kTruncate);
   };
   put(3, maxima, false);
   put(4, scales, false);

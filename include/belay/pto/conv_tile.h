@@ -69,6 +69,7 @@ struct ConvTile : belay::tiles::Placed<Element, ConvTile<kLoc, Element, kBufferS
 
   const belay::ConvFormat& Format() const { return format_; }
   belay::TileView View() const { return {&format_, belay::tiles::AddressOf(this->data()), 1, 0, false}; }
+  belay::TileView WholeView() const { return View(); }
 
  private:
   belay::ConvFormat format_ = {

@@ -113,9 +113,10 @@ class TPipe {
     const int64_t odd = split >= TILE_UP_DOWN_ODD;
     const bool across = split == TILE_LEFT_RIGHT || split == TILE_LEFT_RIGHT_ODD;
     const int64_t skipped = second * (across ? columns + odd : (rows + odd) * columns);
-        // With both directions, the slots towards the cube follow the others.
+    // With both directions, the slots towards the cube follow the others.
     const bool second_ring = kBoth && (self.kind == belay::CoreKind::kCube) != (&end == &prod);
-    char* slot = static_cast<char*>(fifo.GM_SLOT_BUFFER) + (end.tileIndex % kSlots + (second_ring ? kSlots : 0)) * size_t{kSlotBytes} + end.entryOffset;
+    char* slot = static_cast<char*>(fifo.GM_SLOT_BUFFER) +
+                 (end.tileIndex % kSlots + (second_ring ? kSlots : 0)) * size_t{kSlotBytes} + end.entryOffset;
     return GlobalTensor<T, Shape<1, 1, 1>, Stride<1, 1, 1, DYNAMIC, 1>>(
         reinterpret_cast<T*>(slot) + skipped, {rows, columns},
         {across ? 2 * columns + odd * (2 * second - 1) : columns});
@@ -125,7 +126,7 @@ class TPipe {
   BELAY_API void Push(belay::Call call, T& tile, TileSplitAxis split, int32_t sub_block, belay::TileDrain drain) {
     if (!Serves(call, true, split)) return;
     if (prod.waits && shouldWaitFree(prod.tileIndex)) Exchange(call, Role::kAllocate);
-    const belay::TileView src = tile.View();
+    const belay::TileView src = kInGm ? tile.View() : tile.WholeView();
     if (kUnitFlag && T::Loc == TileType::Acc) drain.phase = STPhase::Final;
     if constexpr (kInGm) {
       belay::StoreTile(call, Slot<Result>(call, prod, split, sub_block, src.rows, src.columns).View(), src, drain);

@@ -74,13 +74,13 @@ namespace pto {
 #define BELAY_STORE(name, ...)                                                                                \
   return belay::StoreTile(belay::tiles::Begin<S::Loc>(name, events...), dst.View(), src.View(), __VA_ARGS__), \
          RecordEvent()
-#define BELAY_MOVE_AS(name, move, row, column, ...)                                                                   \
-  return belay::MoveTile(belay::tiles::Begin<S::Loc>(name, events...), belay::TileMove::move, dst.View(), src.View(), \
+#define BELAY_MOVE_AS(name, move, view, row, column, ...)                                                             \
+  return belay::MoveTile(belay::tiles::Begin<S::Loc>(name, events...), belay::TileMove::move, dst.View(), src.view(), \
                          row, column, __VA_ARGS__),                                                                   \
          RecordEvent()
-#define BELAY_MOVE(name, ...) BELAY_MOVE_AS(name, kWhole, 0, 0, __VA_ARGS__)
-#define BELAY_EXTRACT(name, ...) BELAY_MOVE_AS(name, kExtract, row, column, __VA_ARGS__)
-#define BELAY_INSERT(name, ...) BELAY_MOVE_AS(name, kInsert, row, column, __VA_ARGS__)
+#define BELAY_MOVE(name, ...) BELAY_MOVE_AS(name, kWhole, WholeView, 0, 0, __VA_ARGS__)
+#define BELAY_EXTRACT(name, ...) BELAY_MOVE_AS(name, kExtract, View, row, column, __VA_ARGS__)
+#define BELAY_INSERT(name, ...) BELAY_MOVE_AS(name, kInsert, View, row, column, __VA_ARGS__)
 
 // clang-format off
 BELAY_DRAINS(TSTORE, TSTORE_FP, (typename S, typename D), (kOptions...), (), BELAY_STORE)

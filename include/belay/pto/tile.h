@@ -170,6 +170,16 @@ struct Tile : belay::tiles::Placed<Element, Tile<kLoc, Element, kRows, kCols, kO
     return {&kFormat, belay::tiles::AddressOf(this->data()), RowMaskInternal, ColMaskInternal, k_aligned_};
   }
 
+  // The 950 moves a whole accumulator as if it were compact, unless its type says how many rows are valid.
+  belay::TileView WholeView() const {
+    belay::TileView view = View();
+    if constexpr (BELAY_ARCH == 3510 && kLoc == TileType::Acc && kValidRows == DYNAMIC) {
+      view.format = &Tile<kLoc, Element, kRows, kCols, kOrder, kValidRows, kValidCols, kBoxOrder, kBoxBytes, kPad,
+                          CompactMode::Normal>::Format();
+    }
+    return view;
+  }
+
   unsigned RowMaskInternal = kValidRows == DYNAMIC ? kRows : kValidRows;
   unsigned ColMaskInternal = kValidCols == DYNAMIC ? kCols : kValidCols;
 
