@@ -2,12 +2,11 @@
 
 namespace belay::check {
 
-HotRegions::Slot& HotRegions::Search(const Region& region, Range bounds) {
+HotRegions::Slot& HotRegions::Add(const Region& region, Range bounds) {
   uint64_t neighbours = 0;
   for (size_t index = 0; index < slots_.size(); ++index) {
-    Slot& other = slots_[index];
+    const Slot& other = slots_[index];
     if (!other.bounds.Meets(bounds)) continue;
-    if (other.bounds == bounds && other.region.SameShape(region)) return other;
     const bool plain =
         other.region.bytes == other.bounds.end - other.bounds.begin && region.bytes == bounds.end - bounds.begin;
     if (plain || belay::SharedBytes(other.region, region)) neighbours |= uint64_t{1} << index;
@@ -28,7 +27,7 @@ std::vector<Access> HotRegions::Take() {
   for (const Slot& slot : slots_) ForEachAccess(slot, [&](const Access& access) { accesses.push_back(access); });
   std::ranges::stable_sort(accesses, {}, &Access::tick);
   slots_.clear();
-  guesses_ = {};
+  table_ = {};
   return accesses;
 }
 

@@ -37,11 +37,11 @@ class HotRegions {
   bool HasRoom() const { return slots_.size() + Instruction::kMaxSources < kSlots; }
 
   Slot& Find(const Region& region, Range bounds) {
-    Slot*& guess = guesses_[(bounds.begin * 0x9e3779b1 + bounds.end * 0x85ebca6b) >> 24 & (kGuesses - 1)];
-    if (guess == nullptr || guess->region.address != region.address || !guess->region.SameShape(region)) [[unlikely]] {
-      guess = &Search(region, bounds);
+    for (size_t at = (bounds.begin << 20 | bounds.end) * 0x9e3779b97f4a7c15 >> 56;; ++at) {
+      Slot*& slot = table_[at % table_.size()];
+      if (slot == nullptr) return *(slot = &Add(region, bounds));
+      if (slot->region.address == region.address && slot->region.SameShape(region)) return *slot;
     }
-    return *guess;
   }
 
   // False if some access to the slot's bytes may conflict with this one.
@@ -71,7 +71,6 @@ class HotRegions {
 
  private:
   static constexpr size_t kSlots = 64;
-  static constexpr size_t kGuesses = 256;
 
   template <typename Visit>
   static void ForEachAccess(const Slot& slot, Visit visit) {
@@ -84,10 +83,10 @@ class HotRegions {
     }
   }
 
-  Slot& Search(const Region& region, Range bounds);
+  Slot& Add(const Region& region, Range bounds);
 
   std::vector<Slot> slots_;
-  std::array<Slot*, kGuesses> guesses_{};
+  std::array<Slot*, 4 * kSlots> table_{};
 };
 
 }  // namespace belay::check

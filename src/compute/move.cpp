@@ -3,33 +3,63 @@
 #define HWY_TARGET_INCLUDE "compute/move.cpp"
 #include <hwy/foreach_target.h>
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "compute/lanes-inl.h"
+#include "compute/transfer.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
 template <size_t kUnit>
-HWY_INLINE void CopyInUnits(Rows rows) {
+HWY_INLINE void CopyInUnits(Transfer rows) {
   const hn::CappedTag<uint8_t, kUnit> d;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
-    std::byte* to = rows.dst + row * rows.dst_stride;
-    // The last vector overlaps its neighbour, so that nothing past the row is touched.
-    const size_t last = rows.length - hn::Lanes(d);
-    for (size_t done = 0; done < last; done += hn::Lanes(d)) StoreRaw(LoadRaw(d, from + done), to + done, kUnit);
-    StoreRaw(LoadRaw(d, from + last), to + last, kUnit);
+  // The last vector overlaps its neighbour, so that nothing past the row is touched.
+  const size_t last = rows.bytes - hn::Lanes(d);
+  for (; rows.rows > 0; --rows.rows, rows.from += rows.from_stride, rows.to += rows.to_stride) {
+    HWY_UNROLL(2)
+    for (size_t done = 0; done < last; done += hn::Lanes(d))
+      StoreRaw(LoadRaw(d, rows.from + done), rows.to + done, kUnit);
+    StoreRaw(LoadRaw(d, rows.from + last), rows.to + last, kUnit);
   }
 }
 
-void CopyRows(const Rows& rows) {
-  if (rows.length >= 64) return CopyInUnits<64>(rows);
-  if (rows.length >= 32) return CopyInUnits<32>(rows);
-  if (rows.length >= 16) return CopyInUnits<16>(rows);
-  if (rows.length >= 4) return CopyInUnits<4>(rows);
+void CopyRows(const Transfer& rows) {
+  if (rows.bytes >= 64) return CopyInUnits<64>(rows);
+  if (rows.bytes >= 32) return CopyInUnits<32>(rows);
+  if (rows.bytes >= 16) return CopyInUnits<16>(rows);
+  if (rows.bytes >= 4) return CopyInUnits<4>(rows);
   CopyInUnits<1>(rows);
+}
+
+// The processor finds the next lines of a long row by itself, but not the next row.
+void FetchRows(const Transfer& transfer) {
+  constexpr size_t kBytesAhead = 2048;
+  if (transfer.rows == 1 || transfer.bytes < kCacheLineBytes || transfer.bytes > kBytesAhead) return CopyRows(transfer);
+  Transfer row = transfer;
+  row.rows = 1;
+  const size_t ahead = kBytesAhead / row.bytes * row.from_stride;
+  for (size_t left = transfer.rows; left > 0; --left, row.from += row.from_stride, row.to += row.to_stride) {
+    const std::byte* wanted = row.from + ahead;
+    // After the last rows come, as a rule, the first rows of the tile to the right.
+    if (left * row.from_stride <= ahead) wanted += row.bytes - transfer.rows * row.from_stride;
+    for (size_t at = 0; at < row.bytes; at += kCacheLineBytes) __builtin_prefetch(wanted + at);
+    CopyInUnits<64>(row);
+  }
+}
+
+void StreamRows(const Transfer& transfer) {
+  const hn::CappedTag<uint32_t, kCacheLineBytes / 4> d;
+  Transfer rows = transfer;
+  for (; rows.rows > 0; --rows.rows, rows.from += rows.from_stride, rows.to += rows.to_stride) {
+    HWY_UNROLL(2)
+    for (size_t done = 0; done < rows.bytes; done += 4 * hn::Lanes(d)) {
+      hn::Stream(LoadRaw(d, rows.from + done), d, reinterpret_cast<uint32_t*>(rows.to + done));
+    }
+  }
+  hwy::FlushStream();
 }
 
 template <typename Visit>
@@ -130,11 +160,25 @@ HWY_AFTER_NAMESPACE();
 namespace belay::compute {
 
 HWY_EXPORT(CopyRows);
+HWY_EXPORT(FetchRows);
+HWY_EXPORT(StreamRows);
 HWY_EXPORT(FillRows);
 HWY_EXPORT(TransposeRows);
 HWY_EXPORT(FindPoisonWord);
 
-void Copy(const Rows& rows) { HWY_DYNAMIC_DISPATCH(CopyRows)(rows); }
+void Copy(const Rows& rows) {
+  HWY_DYNAMIC_DISPATCH(CopyRows)
+  ({rows.dst, rows.src[0].data, rows.length, rows.count, rows.dst_stride, rows.src[0].stride});
+}
+
+void CopyIn(const Transfer& transfer) { HWY_DYNAMIC_DISPATCH(FetchRows)(transfer); }
+
+void CopyOut(const Transfer& transfer, bool bypass_cache) {
+  const size_t edges =
+      reinterpret_cast<uintptr_t>(transfer.to) | transfer.bytes | (transfer.rows > 1 ? transfer.to_stride : 0);
+  if (bypass_cache && edges % kCacheLineBytes == 0) return HWY_DYNAMIC_DISPATCH(StreamRows)(transfer);
+  HWY_DYNAMIC_DISPATCH(CopyRows)(transfer);
+}
 
 void Fill(uint32_t element_bytes, const Rows& rows) { HWY_DYNAMIC_DISPATCH(FillRows)(element_bytes, rows); }
 

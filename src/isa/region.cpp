@@ -71,6 +71,15 @@ uint64_t Region::FarEnd() const {
 }
 
 std::optional<Range> SharedBytes(const Region& left, const Region& right, Axis left_repeat, Axis right_repeat) {
+  // Tiles of one pitch whose columns do not meet are the usual near miss.
+  const uint64_t pitch = left.stride[0];
+  if (pitch != 0 && pitch == right.stride[0] &&
+      (left_repeat.count | right_repeat.count | left.count[1] | right.count[1] | left.count[2] | right.count[2]) == 1) {
+    const auto& [first, second] =
+        std::minmax(left, right, [](const Region& a, const Region& b) { return a.address < b.address; });
+    const uint64_t gap = (second.address - first.address) % pitch;
+    if (gap >= first.bytes && gap + second.bytes <= pitch) return std::nullopt;
+  }
   return Intersect(Lattice(left, left_repeat), Lattice(right, right_repeat));
 }
 

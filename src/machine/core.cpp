@@ -63,7 +63,7 @@ const report::Site* Core::CaptureSite() const {
     uint64_t hash;
     const report::Site* site;
   };
-  constexpr int kIndexBits = 11;
+  constexpr int kIndexBits = 13;
   [[gnu::tls_model("initial-exec")]] static thread_local Entry* cache = nullptr;
 
   const auto walk = [&](auto visit) {
@@ -80,15 +80,17 @@ const report::Site* Core::CaptureSite() const {
   if (cache == nullptr) [[unlikely]] {
     cache = new Entry[size_t{1} << kIndexBits]();
   }
-  Entry& entry = cache[hash >> (64 - kIndexBits)];
-  if (entry.hash != hash) [[unlikely]] {
-    std::vector<uintptr_t> frames;
-    walk([&](uintptr_t pc) {
-      if (frames.size() < report::kMaxFrames) frames.push_back(pc);
-    });
-    entry = {hash, report::InternSite(call_, frames)};
+  constexpr int kWays = 8;
+  Entry* const set = &cache[hash >> (64 - kIndexBits) & -kWays];
+  for (int way = 0; way < kWays; ++way) {
+    if (set[way].hash == hash) return set[way].site;
   }
-  return entry.site;
+  std::vector<uintptr_t> frames;
+  walk([&](uintptr_t pc) {
+    if (frames.size() < report::kMaxFrames) frames.push_back(pc);
+  });
+  std::shift_right(set, set + kWays, 1);
+  return (set[0] = {hash, report::InternSite(call_, frames)}).site;
 }
 
 void Core::Report(report::Finding finding) {

@@ -1,4 +1,5 @@
 // Every access a core makes passes through here, and none leaves its memory.
+#include "compute/transfer.h"
 #include "machine/core.h"
 #include "machine/scheduler.h"
 
@@ -10,9 +11,19 @@ namespace {
 
 std::mutex atomic_stores;
 
+// A large store into a large allocation would only push more useful lines out of the host's cache.
+bool WouldFloodCache(const Operand& dst, std::span<const Allocation> known) {
+  constexpr uint64_t kLargeStore = 4096;
+  constexpr uint64_t kLargeAllocation = 8 << 20;
+  return dst.bytes * dst.count[0] >= kLargeStore && std::ranges::any_of(known, [&](const Allocation& allocation) {
+           return allocation.range.Meets({dst.address, dst.address + 1}) &&
+                  allocation.range.end - allocation.range.begin >= kLargeAllocation;
+         });
+}
+
 }  // namespace
 
-inline std::byte* Core::PlaceOnChip(Space space, Range bounds, Use use) {
+[[gnu::always_inline]] inline std::byte* Core::PlaceOnChip(Space space, Range bounds, Use use) {
   if (!memory_.Reach(space, bounds.end)) [[unlikely]] {
     sending_ = use == Use::kWrite && CanSend(space, bounds);
     if (!sending_)
@@ -48,7 +59,7 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   return recent_allocations_[allocation_misses_++ % recent_allocations_.size()] = *found;
 }
 
-inline void Core::PlaceInGm(Use use, Placement& placement) {
+[[gnu::always_inline]] inline void Core::PlaceInGm(Use use, Placement& placement) {
   const Range bounds = placement.bounds;
   const auto* hit = std::ranges::find_if(recent_allocations_, [&](const Allocation& recent) {
     return bounds.begin >= recent.range.begin && bounds.end <= recent.range.end;
@@ -59,7 +70,7 @@ inline void Core::PlaceInGm(Use use, Placement& placement) {
   if (use != Use::kRead) NoteProgress();
 }
 
-inline std::byte* Core::Place(const Operand& operand, Use use, Placement& placement) {
+[[gnu::always_inline]] inline std::byte* Core::Place(const Operand& operand, Use use, Placement& placement) {
   if (operand.space == Space::kImmediate) return reinterpret_cast<std::byte*>(const_cast<uint64_t*>(&operand.address));
   placement.bounds = operand.bounds();
   if (operand.space != Space::kGm) return PlaceOnChip(operand.space, placement.bounds, use);
@@ -86,7 +97,16 @@ void Core::Execute(const Instruction& instruction) {
     }
     observer_->Execute(instruction, placements);
   }
-  compute::Execute(instruction, pointers);
+  const Operand& dst = instruction.dst;
+  if (instruction.op != Op::kCopy || atomic || (dst.count[1] | dst.count[2]) != 1) {
+    compute::Execute(instruction, pointers);
+  } else if (const compute::Transfer rows = {pointers.dst, pointers.src[0], dst.bytes, dst.count[0], dst.stride[0],
+                                             instruction.src[0].stride[0]};
+             instruction.src[0].space == Space::kGm) {
+    compute::CopyIn(rows);
+  } else {
+    compute::CopyOut(rows, dst.space == Space::kGm && WouldFloodCache(dst, recent_allocations_));
+  }
   if (atomic) atomic_lock_.unlock();
   if (std::exchange(sending_, false)) Send(instruction);
 }
