@@ -1,6 +1,7 @@
 // Ascend C's positions, constants and element types, and who the running core is.
 #pragma once
 
+#include "belay/ascendc/kernel_tiling.h"
 #include "belay/cce/builtins.h"
 #include "belay/isa/launch.h"
 #include "belay/isa/vector.h"
@@ -26,7 +27,6 @@ enum class TPosition : uint8_t {
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
 enum class EngineType : int32_t { AIC = 1, AIV = 2 };
 
@@ -95,6 +95,8 @@ template <EngineType kEngine, auto kFunction, typename... Args>
 BELAY_API void Async(Args... args) {
   if ((kEngine == EngineType::AIC) == ASCEND_IS_AIC) kFunction(args...);
 }
+
+BELAY_API void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
 
 using ::GetSysWorkSpacePtr;
 BELAY_API void SetSysWorkspace(uint8_t* workspace) { belay::SetWorkspace(workspace); }

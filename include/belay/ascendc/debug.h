@@ -55,6 +55,18 @@ BELAY_API void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t
 
 BELAY_API int64_t GetSystemCycle() { return belay::SystemTicks({"GetSystemCycle"}); }
 
+BELAY_API void PrintTimeStamp([[maybe_unused]] uint32_t label) {
+#ifdef ASCENDC_TIME_STAMP_ON
+  AscendC::printf("descId is %u, rsv is 0, timeStamp is %ld, pcPtr is 0, entry is 0.\n", label, GetSystemCycle());
+#endif
+}
+
+// These mark stretches for the vendor's profiler, and change nothing in a kernel.
+BELAY_API void MetricsProfStart() {}
+BELAY_API void MetricsProfStop() {}
+#define TRACE_START(...) static_cast<void>(0)
+#define TRACE_STOP(...) static_cast<void>(0)
+
 [[noreturn]] BELAY_API void Trap() { belay::Refuse({"Trap"}, "stops the kernel"); }
 
 }  // namespace AscendC

@@ -102,6 +102,8 @@ BELAY_RANGE(GetNormalizeMaxMinTmpSize, BELAY_SHAPE, uint32_t, uint32_t, bool, bo
 BELAY_RANGE(GetRmsNormMaxMinTmpSize, BELAY_SHAPE, uint32_t, BELAY_LIMITS, bool = false)
 BELAY_RANGE(GetWelfordUpdateMaxMinTmpSize, BELAY_SHAPE, uint32_t, uint32_t, bool, bool, BELAY_LIMITS)
 BELAY_RANGE(GetBroadCastMaxMinTmpSize, BELAY_PLATFORM, BELAY_SHAPE, BELAY_SHAPE, uint32_t, bool, BELAY_LIMITS)
+BELAY_RANGE(GetTransDataMaxMinTmpSize, BELAY_PLATFORM, BELAY_SHAPE, BELAY_SHAPE, ge::DataType, const TransDataConfig&,
+            BELAY_LIMITS)
 BELAY_RANGE(GetPadMaxMinTmpSize, BELAY_SHAPE, uint32_t, BELAY_LIMITS)
 BELAY_RANGE(GetUnPadMaxMinTmpSize, BELAY_PLATFORM, BELAY_SHAPE, uint32_t, BELAY_LIMITS)
 BELAY_RANGE(GetAscendQuantMaxMinTmpSize, BELAY_SHAPE, uint32_t, BELAY_LIMITS)

@@ -84,6 +84,12 @@ BELAY_VECTOR_TILINGS(BELAY_STRUCT, BELAY_WORD, BELAY_FIELD)
 
 namespace AscendC {
 
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+struct TransDataConfig {
+  DataFormat srcFormat;
+  DataFormat dstFormat;
+};
+
 enum class ReducePattern : uint32_t { AR, RA };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 

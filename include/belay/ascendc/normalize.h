@@ -19,6 +19,9 @@ struct NormalizeConfig {
   bool isNoBeta = false, isNoGamma = false, isOnlyOutput = false;
 };
 inline constexpr NormalizeConfig NLCFG_NORM = {};
+constexpr NormalizeConfig GetNormalizeConfig(bool no_beta, bool no_gamma) {
+  return {ReducePattern::AR, -1, no_beta, no_gamma};
+}
 struct NormalizePara {
   uint32_t aLength, rLength, rLengthWithPadding;
 };

@@ -83,11 +83,6 @@ BELAY_API void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTenso
   belay::TransposeListedBlocks({"TransDataTo5HD"}, dst.local(), src.local(), lists);
 }
 
-struct TransDataConfig {
-  DataFormat srcFormat;
-  DataFormat dstFormat;
-};
-
 template <typename SrcLayout, typename DstLayout>
 struct TransDataParams {
   SrcLayout srcLayout;
