@@ -12,7 +12,8 @@ T Power(T base, T exponent) {
     if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
   }
   uint64_t result = 1;
-  for (uint64_t square = base; exponent != 0; exponent /= 2, square *= square) result *= exponent % 2 != 0 ? square : 1;
+  uint64_t square = static_cast<std::make_unsigned_t<T>>(base);
+  for (; exponent != 0; exponent /= 2, square *= square) result *= exponent % 2 != 0 ? square : 1;
   return static_cast<T>(result);
 }
 
