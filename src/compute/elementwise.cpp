@@ -51,8 +51,21 @@ constexpr bool Exists(Op op, Type type) {
 // Highway's Exp and Log are accurate only for finite results.
 template <class D, class V>
 HWY_INLINE V FullRangeExp(D d, V x) {
-  const V limit = hn::Set(d, 89.0F);
-  return hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::Min(x, limit)));
+  const hn::RebindToSigned<D> di;
+  // x = n ln 2 + r. Adding 1.5 * 2^23 leaves n in the low bits, from where it goes into the exponent.
+  const V shifted = hn::MulAdd(x, hn::Set(d, 1.44269504F), hn::Set(d, 0x1.8p23F));
+  const V n = hn::Sub(shifted, hn::Set(d, 0x1.8p23F));
+  const V r = hn::MulAdd(n, hn::Set(d, -1.42860677e-6F), hn::MulAdd(n, hn::Set(d, -0.693145752F), x));
+  V sum = hn::Set(d, 1.0F / 5040);
+#pragma GCC unroll 7
+  for (const float term : {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    sum = hn::MulAdd(sum, r, hn::Set(d, term));
+  }
+  const V normal = hn::BitCast(d, hn::Add(hn::BitCast(di, sum), hn::ShiftLeft<23>(hn::BitCast(di, shifted))));
+  const auto usual = hn::Lt(hn::Abs(x), hn::Set(d, 86.0F));
+  if (HWY_LIKELY(hn::AllTrue(d, usual))) return normal;
+  const V extreme = hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::Min(x, hn::Set(d, 89.0F))));
+  return hn::IfThenElse(usual, normal, extreme);
 }
 
 template <class D, class V>

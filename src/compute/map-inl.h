@@ -16,11 +16,15 @@ namespace belay::compute::HWY_NAMESPACE {
 template <typename T, class D>
 class Reader {
  public:
-  HWY_INLINE Reader(const Rows::Source& source, size_t row) : from_(source.data + row * source.stride) {
+  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
+  using Splat = Bits[hn::MaxLanes(D())];
+
+  // The splat lives outside, which lets the reader stay in registers.
+  HWY_INLINE Reader(const Rows::Source& source, size_t row, Splat& splat) : from_(source.data + row * source.stride) {
     if (!source.splat) return;
     const hn::Rebind<Bits, D> raw;
-    hn::StoreU(hn::Set(raw, ReadElement<Bits>(from_)), raw, splat_);
-    from_ = reinterpret_cast<const std::byte*>(splat_);
+    hn::StoreU(hn::Set(raw, ReadElement<Bits>(from_)), raw, splat);
+    from_ = reinterpret_cast<const std::byte*>(splat);
     step_ = 0;
   }
 
@@ -31,21 +35,19 @@ class Reader {
   }
 
  private:
-  using Bits = hwy::UnsignedFromSize<sizeof(T)>;
-
   const std::byte* from_;
   size_t step_ = hn::MaxLanes(D()) * sizeof(T);
-  Bits splat_[hn::MaxLanes(D())];
 };
 
 // `Operation::Apply` takes three vectors; with fewer sources, some repeat.
 template <typename Operation, int kArity, typename T, class D = Tag<T>>
 void Map(const Rows& rows) {
   const size_t length = rows.length;
+  typename Reader<T, D>::Splat splats[3];
   for (size_t row = 0; row < rows.count; ++row) {
-    Reader<T, D> first(rows.src[0], row);
-    Reader<T, D> second(rows.src[kArity / 2], row);
-    Reader<T, D> third(rows.src[kArity - 1], row);
+    Reader<T, D> first(rows.src[0], row, splats[0]);
+    Reader<T, D> second(rows.src[kArity / 2], row, splats[1]);
+    Reader<T, D> third(rows.src[kArity - 1], row, splats[2]);
     std::byte* to = rows.dst + row * rows.dst_stride;
     for (size_t done = 0; done < length; done += hn::MaxLanes(D())) {
       const auto a = first.Next();

@@ -30,8 +30,10 @@ void CompareAs(Op op, const Rows& rows) {
   const auto greater = all_if(op == Op::kGreater || op == Op::kGreaterEqual || op == Op::kNotEqual);
   const auto equal = all_if(op == Op::kEqual || op == Op::kLessEqual || op == Op::kGreaterEqual);
   for (size_t row = 0; row < rows.count; ++row) {
-    Reader<T, Capped<T>> left(rows.src[0], row);
-    Reader<T, Capped<T>> right(rows.src[1], row);
+    typename Reader<T, Capped<T>>::Splat left_splat;
+    Reader<T, Capped<T>> left(rows.src[0], row, left_splat);
+    typename Reader<T, Capped<T>>::Splat right_splat;
+    Reader<T, Capped<T>> right(rows.src[1], row, right_splat);
     for (size_t done = 0; done < rows.length; done += 64) {
       const size_t count = HWY_MIN(rows.length - done, 64);
       uint64_t word = 0;
@@ -62,8 +64,10 @@ template <typename T>
 void SelectAs(uint32_t first_bit, const Rows& rows) {
   const Capped<T> d;
   for (size_t row = 0; row < rows.count; ++row) {
-    Reader<T, Capped<T>> chosen(rows.src[0], row);
-    Reader<T, Capped<T>> otherwise(rows.src[1], row);
+    typename Reader<T, Capped<T>>::Splat chosen_splat;
+    Reader<T, Capped<T>> chosen(rows.src[0], row, chosen_splat);
+    typename Reader<T, Capped<T>>::Splat otherwise_splat;
+    Reader<T, Capped<T>> otherwise(rows.src[1], row, otherwise_splat);
     const std::byte* bits = rows.src[2].data + row * rows.src[2].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
     for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
@@ -83,7 +87,8 @@ std::byte* CompressAs(const Rows& rows, const std::byte* end) {
   const Capped<T> d;
   std::byte* to = rows.dst;
   for (size_t row = 0; row < rows.count; ++row) {
-    Reader<T, Capped<T>> values(rows.src[0], row);
+    typename Reader<T, Capped<T>>::Splat values_splat;
+    Reader<T, Capped<T>> values(rows.src[0], row, values_splat);
     const std::byte* bits = rows.src[1].data + row * rows.src[1].stride;
     for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
       const auto kept = hn::And(MaskAt(d, bits, done), hn::FirstN(d, HWY_MIN(rows.length - done, hn::Lanes(d))));
@@ -109,7 +114,8 @@ void GatherAs(uint32_t table_bytes, const Rows& rows) {
   const auto last = hn::Set(d, table_bytes - sizeof(T));
   const auto* table = reinterpret_cast<const uint32_t*>(rows.src[0].data);
   for (size_t row = 0; row < rows.count; ++row) {
-    Reader<uint32_t, decltype(d)> offsets(rows.src[1], row);
+    typename Reader<uint32_t, decltype(d)>::Splat offsets_splat;
+    Reader<uint32_t, decltype(d)> offsets(rows.src[1], row, offsets_splat);
     std::byte* to = rows.dst + row * rows.dst_stride;
     for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
       // Lanes past the row's end hold anything, and must stay in the table too.

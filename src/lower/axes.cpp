@@ -113,7 +113,7 @@ void RankRows(Call call, const Local& values, const Local& indices, const Local&
   constexpr uint32_t kRun = 32;
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  const auto [rows, columns, valid] = ranking.shape;
+  const uint32_t rows = ranking.shape.rows, columns = ranking.shape.columns, valid = ranking.shape.valid;
   const uint32_t k = ranking.k;
   if (!kReals.Has(src.type) || columns % kRun != 0 || valid > columns || k == 0 || k > valid) {
     core.Fail(Kind::kOperand,

@@ -10,10 +10,7 @@ namespace {
 
 Value RowSums(const Value& x, uint32_t valid) { return EachRow(Op::kReduceSum, x.Columns(0, valid)); }
 
-Value Squared(Value x) {
-  const Value& same = x;
-  return Apply(Op::kMul, same, same);
-}
+Value Squared(const Value& x) { return Apply(Op::kMul, x, x); }
 
 void CheckShape(Core& core, const Grid2d& shape) {
   if (shape.valid == 0 || shape.valid > shape.columns) {

@@ -130,6 +130,7 @@ Value Apply(Op op, Value value) {
   return result;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): a copy marks its storage as shared.
 Value Apply(Op op, Value left, Value right) {
   // An empty side makes the result empty.
   const auto longer = [](uint32_t a, uint32_t b) { return a == 1 ? b : a; };
