@@ -7,7 +7,9 @@ import unittest
 
 import harness
 
-HELLO = '#include <cstdio>\nint main(int n, char** words) { std::printf("%s %s\\n", GREETING, words[n - 1]); return 3; }\n'
+HELLO = (
+    '#include <cstdio>\nint main(int n, char** words) { std::printf("%s %s\\n", GREETING, words[n - 1]); return 3; }\n'
+)
 KERNEL = """#include "kernel_operator.h"
 #include "acl/acl.h"
 __global__ __vector__ void Fails() {  // COMMENT

@@ -16,19 +16,19 @@ namespace test {
 using example::Gm;
 
 template <int kCubes, int kVectors, typename Body>
-void Launch(uint32_t blocks, const Body& body) {
+void Launch(uint32_t blocks, const Body& body, bool auto_sync = true) {
   struct Key {
     static const char* belay_unit() { return ""; }
     static void Run(const Body* kernel) { (*kernel)(); }
     static auto belay_body() { return &Run; }
   };
   belay::ConfigureLaunch(blocks);
-  belay::RunKernel<belay::Pass::kOnly, Key, kCubes, kVectors>({"the test", aclrtGetSocName(), true}, &body);
+  belay::RunKernel<belay::Pass::kOnly, Key, kCubes, kVectors>({"the test", aclrtGetSocName(), auto_sync}, &body);
   aclrtSynchronizeStream(nullptr);
 }
 
-// Each runs the lambda as a kernel and waits for it, so the lambda may capture by reference. Raw pointer accesses,
-// pass macros and --cce-auto-sync=off need a real __global__ function.
+// Each runs the lambda as a kernel and waits for it, so the lambda may capture by reference. Raw pointer accesses
+// and pass macros need a real __global__ function.
 template <typename Body>
 void OnVector(uint32_t blocks, const Body& body) {
   Launch<0, 1>(blocks, body);
