@@ -49,12 +49,7 @@ void OnMix(uint32_t blocks, const Body& body) {
 // Runs the statement in a process of its own, and expects that status and a match in what belay says.
 #define EXPECT_VERDICT(status, pattern, ...)      \
   GTEST_FLAG_SET(death_test_style, "threadsafe"); \
-  EXPECT_EXIT(                                    \
-      {                                           \
-        __VA_ARGS__;                              \
-        std::exit(0);                             \
-      },                                          \
-      ::testing::ExitedWithCode(status), pattern)
+  EXPECT_EXIT(([&] { __VA_ARGS__; }(), std::exit(0)), ::testing::ExitedWithCode(status), pattern)
 
 // Tests run under --strict, so a warning counts too. The text is a regular expression for part of the message.
 #define EXPECT_FINDING(kind, text, ...) EXPECT_VERDICT(66, std::string(text) + "[^\n]*\\[" kind "\\]", __VA_ARGS__)
