@@ -7,6 +7,7 @@
 
 namespace belay::check {
 
+using machine::kGranuleBytes;
 using machine::Placement;
 using machine::Verb;
 using order::Clock;
@@ -213,13 +214,17 @@ inline bool CoreChecker::CheckScalar(const Probe& probe) {
 }
 
 // A scalar load completes at issue and precedes all later work, so only stores are logged.
-void CoreChecker::AccessUb(Range bytes, Use use) {
+bool CoreChecker::AccessUb(Range bytes, Use use) {
   const uint64_t index = bytes.begin / kGranuleBytes;
-  const bool settled = index < granules_.size() && (bytes.end - 1) / kGranuleBytes == index &&
-                       granules_[index].quiet[Index(use)] == instructions_ && granules_[index].defined_in == era_ &&
-                       !core_.pipes().stalled();
-  if (!settled) CheckUbAccess(bytes, use);
-  if (use == Use::kWrite && !CompilerSynchronizes()) RecordScalarStore(bytes);
+  const auto settled = [&] {
+    return index < granules_.size() && (bytes.end - 1) / kGranuleBytes == index &&
+           granules_[index].quiet[Index(use)] == instructions_ && granules_[index].defined_in == era_ &&
+           !core_.pipes().stalled();
+  };
+  if (!settled()) CheckUbAccess(bytes, use);
+  if (use == Use::kRead || CompilerSynchronizes()) return settled();
+  RecordScalarStore(bytes);
+  return false;
 }
 
 void CoreChecker::RecordScalarStore(Range bytes) {

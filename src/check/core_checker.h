@@ -16,7 +16,7 @@ class CoreChecker final : public machine::Observer {
   CoreChecker(machine::Core& core, LaunchChecker& launch);
 
   void Execute(const Instruction& instruction, const machine::Placements& placements) override;
-  void AccessUb(Range bytes, Use use) override;
+  bool AccessUb(Range bytes, Use use) override;
   void AccessGm(const machine::Placement& placement, Use use) override;
   void CleanCache(Range lines) override;
   void Receive(const Operand& place, Pipe carrier, const order::Clock& follows) override;
@@ -87,7 +87,6 @@ class CoreChecker final : public machine::Observer {
   uint64_t era_ = 1;
 
   // Loops of scalar accesses to UB ask once for each granule. It is free of hazards until the next instruction.
-  static constexpr uint64_t kGranuleBytes = 256;
   struct Granule {
     std::array<uint64_t, 2> quiet;  // by use
     uint64_t defined_in;

@@ -18,22 +18,6 @@ Range LineOf(uint64_t address) {
   return {line, line + kCacheLineBytes};
 }
 
-[[gnu::always_inline]] inline std::byte* AccessLocal(Core& core, const Local& tensor, uint32_t index, Use use) {
-  const uint32_t size = SizeOf(tensor.type);
-  const uint64_t address = tensor.address + uint64_t{index} * size;
-  if (tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor))) [[unlikely]] {
-    lower::CheckUbTensor(core, tensor, "scalar", 1);
-  }
-  if (!core.Runs(CoreKind::kVector)) [[unlikely]] {
-    thread_local uint64_t nowhere;
-    return reinterpret_cast<std::byte*>(&(nowhere = 0));
-  }
-  if (address < tensor.buffer_begin || address + size > tensor.buffer_end) [[unlikely]] {
-    lower::Bind(core, tensor, Region::Of(uint64_t{index} * size, size), use);
-  }
-  return core.AccessUb(address, size, use);
-}
-
 }  // namespace
 
 const char belay_uses_cube = 0;
@@ -55,12 +39,21 @@ int64_t SystemTicks(Call call) {
   return std::chrono::steady_clock::now().time_since_epoch() / tick;
 }
 
-const void* LoadLocal(Call call, const Local& tensor, uint32_t index) {
-  return AccessLocal(Core::Enter(call), tensor, index, Use::kRead);
-}
-
-void* StoreLocal(Call call, const Local& tensor, uint32_t index) {
-  return AccessLocal(Core::Enter(call), tensor, index, Use::kWrite);
+void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool store) {
+  Core& core = Core::Enter(call);
+  const Use use = store ? Use::kWrite : Use::kRead;
+  const uint32_t size = SizeOf(tensor.type);
+  const uint64_t address = tensor.address + uint64_t{index} * size;
+  const bool suspect = tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor));
+  if (suspect) lower::CheckUbTensor(core, tensor, "scalar", 1);
+  if (!core.Runs(CoreKind::kVector)) [[unlikely]] {
+    thread_local uint64_t nowhere;
+    return &(nowhere = 0);
+  }
+  if (address < tensor.buffer_begin || address + size > tensor.buffer_end) [[unlikely]] {
+    lower::Bind(core, tensor, Region::Of(uint64_t{index} * size, size), use);
+  }
+  return core.AccessUb(address, size, use, suspect ? nullptr : &tensor);
 }
 
 const void* LoadGlobal(Call call, const void* address, uint32_t bytes) {

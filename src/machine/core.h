@@ -54,6 +54,7 @@ class Core {
     core->frame_ = static_cast<const uintptr_t*>(__builtin_frame_address(0));
     core->site_ = nullptr;
     core->aside_ = nullptr;
+    ++core->windows_.epoch;
     return *core;
   }
 
@@ -96,8 +97,8 @@ class Core {
   }
   void Execute(const Instruction& instruction);
 
-  // Each returns where to make the access.
-  std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use);
+  // Each returns where to make the access. Given the tensor, it also opens a window for the accesses that follow.
+  std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor = nullptr);
   std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached = false);
   void CleanCache(Range lines);
 
@@ -157,6 +158,7 @@ class Core {
   const uintptr_t* kernel_frame_ = nullptr;
   const report::Site* site_ = nullptr;
   const report::Site* aside_ = nullptr;
+  ScalarWindows windows_ = {1};
 
   Launch& launch_;
   const uint32_t id_;

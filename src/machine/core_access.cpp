@@ -11,6 +11,17 @@ namespace {
 
 std::mutex atomic_stores;
 
+// Cores that take turns along an array jump further than the host's processor looks ahead. A wrong guess costs little.
+void PrefetchNext(const Operand& operand, uint32_t allocation, bool store) {
+  constexpr uint64_t kLongestRun = 4096;
+  [[gnu::tls_model("initial-exec")]] static thread_local uint64_t last[8];
+  const uint64_t step = operand.address - std::exchange(last[(2 * allocation + (store ? 1 : 0)) % 8], operand.address);
+  if (operand.count[0] > 1 || step <= operand.bytes || operand.bytes > kLongestRun) return;
+  for (uint64_t at = 0; at < operand.bytes; at += kCacheLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const void*>(operand.address + step + at), 0, 2);
+  }
+}
+
 // A large store into a large allocation would only push more useful lines out of the host's cache.
 bool WouldFloodCache(const Operand& dst, std::span<const Allocation> known) {
   constexpr uint64_t kLargeStore = 4096;
@@ -103,18 +114,30 @@ void Core::Execute(const Instruction& instruction) {
   } else if (const compute::Transfer rows = {pointers.dst, pointers.src[0], dst.bytes, dst.count[0], dst.stride[0],
                                              instruction.src[0].stride[0]};
              instruction.src[0].space == Space::kGm) {
+    PrefetchNext(instruction.src[0], placements.src[0].allocation, false);
     compute::CopyIn(rows);
   } else {
-    compute::CopyOut(rows, dst.space == Space::kGm && WouldFloodCache(dst, recent_allocations_));
+    const bool streams = dst.space == Space::kGm && WouldFloodCache(dst, recent_allocations_);
+    if (dst.space == Space::kGm && !streams) PrefetchNext(dst, placements.dst.allocation, true);
+    compute::CopyOut(rows, streams);
   }
   if (atomic) atomic_lock_.unlock();
   if (std::exchange(sending_, false)) Send(instruction);
 }
 
-std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use) {
+std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor) {
   const Range range = {address, address + bytes};
   std::byte* place = PlaceOnChip(Space::kUb, range, use);
-  if (observer_) observer_->AccessUb(range, use);
+  const bool epoch_is_safe = !pipes_.stalled();
+  const bool settled = !observer_ || observer_->AccessUb(range, use);
+  if (tensor == nullptr) return place;
+  // A scalar access spoils no window, unless the compiler made it wait for a pipe and that let queued work run.
+  if (epoch_is_safe) --windows_.epoch;
+  const auto granule = static_cast<uint32_t>(address / kGranuleBytes * kGranuleBytes);
+  if (settled) {
+    windows_.For(*tensor, use == Use::kWrite) = {windows_.epoch, std::max(granule, tensor->buffer_begin),
+                                                 granule + uint32_t{kGranuleBytes}, tensor->buffer_begin};
+  }
   return place;
 }
 

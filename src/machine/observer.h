@@ -28,13 +28,16 @@ struct Placements {
 
 enum class Use : uint8_t { kRead, kWrite, kAtomic };
 
+constexpr uint64_t kGranuleBytes = 256;
+
 class Observer {
  public:
   virtual ~Observer() = default;
 
   // Each comes just before the access itself.
   virtual void Execute(const Instruction& instruction, const Placements& placements) = 0;
-  virtual void AccessUb(Range bytes, Use use) = 0;
+  // Returns whether it has no need to see more such accesses to the granule, until the core does something else.
+  virtual bool AccessUb(Range bytes, Use use) = 0;
   virtual void AccessGm(const Placement& placement, Use use) = 0;
   virtual void CleanCache(Range lines) = 0;
   // Another core has written these bytes, knowing only that the work in `follows` was over.

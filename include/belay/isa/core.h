@@ -35,9 +35,46 @@ BELAY_ENTRY void MeetAll(Call call, Parties parties);
 BELAY_ENTRY void MeetAllInSoftware(Call call, Parties parties, const void* counters, const Local& staging,
                                    int32_t cores);
 
+// Stretches of UB in which scalar accesses are known to be safe, so that a loop of them makes few calls. Any other call
+// of the API ends the epoch, and with it all of them.
+struct ScalarWindows {
+  struct Window {
+    uint64_t epoch;
+    uint32_t begin;
+    uint32_t end;
+    uint32_t buffer;  // where the buffer starts that it was opened for
+  };
+
+  uint64_t epoch;
+  unsigned char* ub;
+  Window windows[2][32];  // for loads, then stores
+
+  BELAY_API Window& For(const Local& tensor, bool store) { return windows[store][tensor.address * 0x9e3779b1U >> 27]; }
+};
+extern "C" BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread ScalarWindows* belay_scalar_windows;
+
+BELAY_ENTRY void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool store);
+
+BELAY_API void* AccessLocal(Call call, const Local& tensor, uint32_t index, bool store) {
+  const uint64_t size = SizeOf(tensor.type);
+  const uint64_t address = tensor.address + index * size;
+  if (ScalarWindows* all = belay_scalar_windows) {
+    const ScalarWindows::Window& window = all->For(tensor, store);
+    if (window.epoch == all->epoch && window.buffer == tensor.buffer_begin && tensor.space == Space::kUb &&
+        address >= window.begin && address + size <= window.end && address + size <= tensor.buffer_end) {
+      return all->ub + address;
+    }
+  }
+  return CheckLocalAccess(call, tensor, index, store);
+}
+
 // Each checks one scalar access and returns where to make it.
-BELAY_ENTRY const void* LoadLocal(Call call, const Local& tensor, uint32_t index);
-BELAY_ENTRY void* StoreLocal(Call call, const Local& tensor, uint32_t index);
+BELAY_API const void* LoadLocal(Call call, const Local& tensor, uint32_t index) {
+  return AccessLocal(call, tensor, index, false);
+}
+BELAY_API void* StoreLocal(Call call, const Local& tensor, uint32_t index) {
+  return AccessLocal(call, tensor, index, true);
+}
 BELAY_ENTRY const void* LoadGlobal(Call call, const void* address, uint32_t bytes);
 BELAY_ENTRY void* StoreGlobal(Call call, const void* address, uint32_t bytes);
 // The same past the scalar cache.
