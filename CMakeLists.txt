@@ -36,6 +36,8 @@ target_compile_definitions(belay_options INTERFACE HWY_BROKEN_EMU128=0
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 if(BELAY_SANITIZE)
   target_compile_options(belay_options INTERFACE -fsanitize=${BELAY_SANITIZE} -fno-sanitize-recover=all -O1)
+  # Instrumenting every Highway target would take several times as long.
+  target_compile_options(belay_options INTERFACE -march=native -DHWY_COMPILE_ONLY_STATIC)
   target_link_options(belay_options INTERFACE -fsanitize=${BELAY_SANITIZE})
   string(REGEX MATCH "address|thread" sanitizer ${BELAY_SANITIZE})
   string(TOUPPER "${sanitizer}" sanitizer)
