@@ -65,10 +65,36 @@ HWY_NOINLINE auto ReduceRow(const std::byte* from, size_t length) {
   return partial[0];
 }
 
+// The processor's own maximum is the chip's unless a NaN or a zero decides it. In those cases this returns a zero.
+template <bool kLargest, typename T>
+float QuickExtreme(const std::byte* from, size_t length) {
+  const Tag<T> d;
+  const size_t last = length - 2 * hn::Lanes(d);
+  auto even = Load<T>(d, from);
+  auto odd = even;
+  auto unordered = hn::Zero(d);
+  for (size_t done = 0; done < length; done += 2 * hn::Lanes(d)) {
+    const std::byte* at = from + HWY_MIN(done, last) * sizeof(T);
+    const auto a = Load<T>(d, at);
+    const auto b = Load<T>(d, at + hn::Lanes(d) * sizeof(T));
+    even = kLargest ? hn::Max(even, a) : hn::Min(even, a);
+    odd = kLargest ? hn::Max(odd, b) : hn::Min(odd, b);
+    unordered = hn::Or(unordered, hn::VecFromMask(d, hn::IsNaN(hn::Add(a, b))));
+  }
+  if (!hn::AllFalse(d, hn::MaskFromVec(unordered))) return 0;
+  return hn::GetLane(kLargest ? hn::MaxOfLanes(d, hn::Max(even, odd)) : hn::MinOfLanes(d, hn::Min(even, odd)));
+}
+
 template <Op kOp, typename T>
 void Reduce(const Rows& rows) {
   for (size_t row = 0; row < rows.count; ++row) {
-    const auto result = ReduceRow<kOp, T>(rows.src[0].data + row * rows.src[0].stride, rows.length);
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    auto result = hn::Zero(Tag<T>());
+    if constexpr (IsFloat(kTypeOf<T>) && (kOp == Op::kReduceMax || kOp == Op::kReduceMin)) {
+      if (rows.length >= 2 * hn::Lanes(Tag<T>()))
+        result = hn::Set(Tag<T>(), QuickExtreme<kOp == Op::kReduceMax, T>(from, rows.length));
+    }
+    if (hn::GetLane(result) == 0) result = ReduceRow<kOp, T>(from, rows.length);
     Store<T>(result, rows.dst + row * rows.dst_stride, 1);
   }
 }

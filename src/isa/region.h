@@ -60,10 +60,10 @@ struct Region {
   // Saturates, so that absurd strides are out of bounds and never wrap around.
   uint64_t end() const {
     const uint64_t large = (address | bytes) >> 62 | (stride[0] | stride[1] | stride[2]) >> 30;
-    if (large != 0 || (count[1] | count[2]) != 1) [[unlikely]] {
-      return FarEnd();
+    if (large != 0 || count[2] != 1) [[unlikely]] {
+      return Region(*this).FarEnd();  // a copy, so that callers can keep the region in registers
     }
-    return address + bytes + stride[0] * (count[0] - 1);
+    return address + bytes + stride[0] * (count[0] - 1) + stride[1] * (count[1] - 1);
   }
 
   uint64_t FarEnd() const;

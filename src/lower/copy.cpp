@@ -34,7 +34,7 @@ std::optional<Pipe> OpenPath(Core& core, const End& dst, const End& src) {
   return from == Space::kGm ? Pipe::kMte2 : to == Space::kGm ? Pipe::kMte3 : Pipe::kV;
 }
 
-Operand BindEnd(Core& core, const End& end, Region region, Use use) {
+[[gnu::always_inline]] inline Operand BindEnd(Core& core, const End& end, Region region, Use use) {
   if (end.local != nullptr) return lower::Bind(core, *end.local, region, use);
   region.address += reinterpret_cast<uint64_t>(end.global);
   return Operand::In(Space::kGm, end.type, region);
@@ -46,7 +46,7 @@ void CheckGmAlignment(Core& core, const End& end) {
   }
 }
 
-void IssueCopy(Pieces& pieces, Pipe pipe, const Operand& dst, const Operand& src) {
+[[gnu::always_inline]] inline void IssueCopy(Pieces& pieces, Pipe pipe, const Operand& dst, const Operand& src) {
   Instruction copy(Op::kCopy, pipe, dst, src);
   if (dst.space == Space::kGm) {
     const lower::Registers& registers = RegistersOf(pieces.core());
@@ -56,7 +56,7 @@ void IssueCopy(Pieces& pieces, Pipe pipe, const Operand& dst, const Operand& src
     // Moving data down by a whole repeat or more is safe.
     if (dst.count[0] > 1 || dst.address + kRepeatBytes > src.address) lower::ForbidOverlap(pieces.core(), dst, src);
   }
-  dst.count[0] > 1 ? pieces.IssueJoined(copy) : pieces.Issue(copy);
+  dst.count[0] > 1 ? pieces.JoinAndIssue(copy) : pieces.Issue(copy);
 }
 
 void CopyBursts(Core& core, Pipe pipe, const End& dst, const End& src, uint32_t count, uint64_t bytes,

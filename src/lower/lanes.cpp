@@ -38,16 +38,6 @@ void SetMask(Call call, const Extent& mask) {
 
 namespace lower {
 
-Region Patch::In(const Strided& operand) const {
-  const uint32_t size = SizeOf(operand.tensor->type);
-  const uint64_t block_stride = uint64_t{operand.block_stride} * kBlockBytes;
-  const uint64_t repeat_stride = uint64_t{operand.repeat_stride} * kBlockBytes;
-  const uint32_t values = ValuesPerElement(operand.tensor->type);
-  const uint32_t offset = first * size / values;
-  return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
-                    uint64_t{length} * size / values, {blocks, block_stride}, {repeats, repeat_stride});
-}
-
 Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands) {
   uint32_t widest = SizeOf(operands[0].tensor->type);
   for (const Strided& operand : operands) {

@@ -15,7 +15,15 @@ struct Patch {
   uint32_t repeats;
 
   // Its inner axis is the blocks, and its middle axis the repeats.
-  Region In(const Strided& operand) const;
+  [[gnu::always_inline]] Region In(const Strided& operand) const {
+    const uint32_t size = SizeOf(operand.tensor->type);
+    const uint64_t block_stride = uint64_t{operand.block_stride} * kBlockBytes;
+    const uint64_t repeat_stride = uint64_t{operand.repeat_stride} * kBlockBytes;
+    const uint32_t values = ValuesPerElement(operand.tensor->type);
+    const uint32_t offset = first * size / values;
+    return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
+                      uint64_t{length} * size / values, {blocks, block_stride}, {repeats, repeat_stride});
+  }
 };
 
 class Lanes {

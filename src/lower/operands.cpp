@@ -6,7 +6,7 @@
 
 namespace belay::lower {
 
-void Pieces::IssueJoined(Instruction piece) {
+void Pieces::JoinAndIssue(Instruction& piece) {
   if (piece.dst.empty()) return;
   const auto each = [&](auto visit) {
     visit(piece.dst);
@@ -55,16 +55,11 @@ void CheckUbTensor(Core& core, const Local& tensor, std::string_view role, uint3
   if (tensor.space != Space::kUb) core.Fail(Kind::kOperand, "needs its {} in UB, not {}", role, Name(tensor.space));
 }
 
-Operand Bind(Core& core, const Local& tensor, Region region, Use use) {
-  region.address += tensor.address;
-  const bool outside = region.address < tensor.buffer_begin || region.end() > tensor.buffer_end;
+void ReportOutsideBuffer(Core& core, const Local& tensor, Range bounds, Use use) {
   // The machine itself reports what leaves the memory.
-  if (outside && !region.empty() && region.end() <= core.memory().capacity(tensor.space)) {
-    core.Error(Kind::kOutOfBounds, "{} {} bytes {}..{}, outside its tensor's buffer at {}..{}", machine::Verb(use),
-               Name(tensor.space), region.address, region.end() - 1, tensor.buffer_begin,
-               int64_t{tensor.buffer_end} - 1);
-  }
-  return Operand::In(tensor.space, tensor.type, region);
+  if (bounds.end > core.memory().capacity(tensor.space)) return;
+  core.Error(Kind::kOutOfBounds, "{} {} bytes {}..{}, outside its tensor's buffer at {}..{}", machine::Verb(use),
+             Name(tensor.space), bounds.begin, bounds.end - 1, tensor.buffer_begin, int64_t{tensor.buffer_end} - 1);
 }
 
 void ForbidOverlap(Core& core, const Operand& dst, const Operand& src) {

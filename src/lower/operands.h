@@ -18,7 +18,9 @@ class Pieces {
   void Issue(Instruction&& piece) { Issue(piece); }
 
   // For an elementwise piece: first joins runs that are neighbours in every operand.
-  void IssueJoined(Instruction piece);
+  void IssueJoined(Instruction piece) { JoinAndIssue(piece); }
+  // The same without a copy; it reshapes the piece.
+  void JoinAndIssue(Instruction& piece);
 
   void Fill(Pipe pipe, const Operand& dst, uint64_t bits) {
     Issue({Op::kFill, pipe, dst, Operand::Immediate(dst.type, bits)});
@@ -43,8 +45,17 @@ void CheckTensor(Core& core, const Local& tensor, std::string_view role, uint32_
 // The same, for an operand of the vector unit.
 void CheckUbTensor(Core& core, const Local& tensor, std::string_view role, uint32_t alignment = kBlockBytes);
 
+void ReportOutsideBuffer(Core& core, const Local& tensor, Range bounds, Use use);
+
 // The bytes of `region`, counted from the tensor's start. Reports those that leave its buffer.
-Operand Bind(Core& core, const Local& tensor, Region region, Use use);
+[[gnu::always_inline]] inline Operand Bind(Core& core, const Local& tensor, Region region, Use use) {
+  region.address += tensor.address;
+  const Range bounds = region.bounds();
+  if ((bounds.begin < tensor.buffer_begin || bounds.end > tensor.buffer_end) && !region.empty()) [[unlikely]] {
+    ReportOutsideBuffer(core, tensor, bounds, use);
+  }
+  return Operand::In(tensor.space, tensor.type, region);
+}
 
 inline Operand Latch(Type type, const Region& region) { return Operand::In(Space::kLatch, type, region); }
 

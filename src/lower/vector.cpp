@@ -213,8 +213,8 @@ void MapVector(Call call, Op op, const Extent& extent, const Strided* first, uin
   Pieces pieces(core);
   if (op == Op::kIota) return WriteIndices(pieces, lanes, operands);
   lanes.ForEachPatch([&](const Patch& patch) {
-    const Instruction piece = PieceOf(core, op, operands, patch);
-    pieces.IssueJoined(piece);
+    Instruction piece = PieceOf(core, op, operands, patch);
+    pieces.JoinAndIssue(piece);
     if (op <= Op::kMulAdd) SaturateIfAsked(pieces, piece.dst);
   });
 }
