@@ -46,6 +46,15 @@ struct Access {
   Tick clean_tick = 0;
   Fetch fetch = Fetch::kCached;
 
+  static Access Of(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use) {
+    Access access = {region, bounds, origin.site, tick, pipe, use};
+    access.allocation = origin.allocation;
+    access.view = origin.view;
+    access.fill_view = origin.fill_view;
+    access.fetch = origin.fetch;
+    return access;
+  }
+
   Origin origin() const { return {site, allocation, view, fill_view, fetch}; }
   Tick first_tick() const { return tick - tick_step * static_cast<Tick>(members - 1); }
 

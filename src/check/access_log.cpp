@@ -31,11 +31,8 @@ void AccessLog::AddScalarStore(Range bytes, const report::Site* site, Tick tick)
   Append({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, site, tick, Pipe::kS, Use::kWrite}, 8);
 }
 
-void AccessLog::StartSeries(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use) {
-  bounds_.Cover(bounds);
-  Access access = {region, bounds, origin.site, tick, pipe, use};
-  std::tie(access.allocation, access.view, access.fill_view, access.fetch) =
-      std::tie(origin.allocation, origin.view, origin.fill_view, origin.fetch);
+void AccessLog::StartSeries(const Access& access) {
+  bounds_.Cover(access.bounds);
   Append(access, 16);
 }
 

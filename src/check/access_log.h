@@ -36,7 +36,7 @@ class AccessLog {
     }
     return false;
   }
-  void StartSeries(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use);
+  void StartSeries(const Access& access);
 
   bool MayOverlap(Range bounds) const { return bounds_.Meets(bounds); }
 

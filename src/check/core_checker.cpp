@@ -50,9 +50,10 @@ inline AccessLog& CoreChecker::LogFor(const Probe& probe, Tick tick) {
 
 inline void CoreChecker::RecordInGm(const Probe& probe, const Origin& origin) {
   const Tick tick = ordering_.now(probe.pipe);
-  AccessLog& log = LogFor(probe, tick);
+  // No later instruction of this core can race with a scalar load.
+  AccessLog& log = LogFor(probe, probe.pipe == Pipe::kS && probe.use == Use::kRead ? 0 : tick);
   if (log.ExtendSeries(probe.region, probe.bounds, origin, tick)) return;
-  log.StartSeries(probe.region, probe.bounds, origin, tick, probe.pipe, probe.use);
+  log.StartSeries(Access::Of(probe.region, probe.bounds, origin, tick, probe.pipe, probe.use));
 }
 
 void CoreChecker::MakeRoom(Space space) {
@@ -272,32 +273,29 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
   const Range bytes = placement.bounds;
   const Region region = Region::Of(bytes.begin, bytes.end - bytes.begin);
   const Probe probe = {region, bytes, Space::kGm, Pipe::kS, use};
-  const bool ordered = CheckScalar(probe);
   const Clock& known = ordering_.known(Pipe::kS);
   const Clock* fill = cache_.Find(bytes.begin);
-  Access access = {region, bytes, core_.site(), ordering_.now(Pipe::kS), Pipe::kS, use};
-  access.allocation = placement.allocation;
-  access.view = known.view();
-  access.fill_view = (fill != nullptr ? *fill : known).view();
+  const bool meets_copies = core_.pipes().stalled() || MayBeInLogs(probe, fill != nullptr ? *fill : known);
+  const bool ordered = !meets_copies || CheckScalar(probe);
+  Origin origin = {core_.site(), placement.allocation, known.view(), (fill != nullptr ? *fill : known).view(),
+                   Fetch::kCached};
+  const Tick tick = ordering_.now(Pipe::kS);
   const uint64_t block = bytes.begin / kBlockBytes;
 
   if (use == Use::kWrite) {
     if (fill == nullptr) cache_.Fill(bytes.begin, known);
-    cache_.Store(access);
+    cache_.Store(Access::Of(region, bytes, origin, tick, Pipe::kS, use));
     // The epoch stays open, so the clean that follows the store is part of what a reader learns.
-    Clock token = known;
-    token[Pipe::kS] = access.tick;
+    const Clock token = known.Joined(Clock::Only(Pipe::kS, tick));
     if (std::exchange(last_posted_, {block, token}) != std::pair(block, token)) {
       launch_.signals().Post(bytes, ordering_.Export(token));
     }
     return;
   }
 
-  if (fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
-  access.fetch = placement.uncached ? Fetch::kUncached : has_cleaned_ ? Fetch::kAfterInvalidation : Fetch::kCached;
-  AccessLog& log = LogFor(probe, 0);  // no later instruction of this core can race with it
-  if (!log.ExtendSeries(region, bytes, access.origin(), access.tick))
-    log.StartSeries(region, bytes, access.origin(), access.tick, Pipe::kS, use);
+  if (meets_copies && fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
+  origin.fetch = placement.uncached ? Fetch::kUncached : has_cleaned_ ? Fetch::kAfterInvalidation : Fetch::kCached;
+  RecordInGm(probe, origin);
   if (std::exchange(last_loaded_block_, block) != block || fill == nullptr) {
     pending_load_ = {bytes.begin, fill == nullptr ? std::optional(known) : std::nullopt};
   }

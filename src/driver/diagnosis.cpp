@@ -57,6 +57,17 @@ bool EndsInGbkBackslash(std::string_view line) {
 
 }  // namespace
 
+void HideKernelWrappers(std::string& messages) {
+  std::string plain;
+  size_t copied = 0;
+  for (size_t at = 0; (at = messages.find("::belay_key::", copied)) != std::string::npos;) {
+    plain.append(messages, copied, at - copied);
+    copied = std::min(messages.find_first_of("'[\n", at), messages.size());
+    if (messages[copied] == '[') --copied;
+  }
+  messages = plain.append(messages, copied);
+}
+
 std::string WithoutColour(std::string_view text) {
   std::string plain;
   for (size_t at = 0; at < text.size(); ++at) {

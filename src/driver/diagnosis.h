@@ -11,6 +11,9 @@ Failure Diagnose(std::string_view tool, const std::string& messages);
 // Throws Failure if a compiler would misread the file's bytes.
 void CheckEncoding(const std::string& path, std::string_view text);
 
+// Makes a compiler's messages name a kernel as the user wrote it, not as the rewriter wrapped it.
+void HideKernelWrappers(std::string& messages);
+
 std::string WithoutColour(std::string_view text);
 
 }  // namespace belay::driver

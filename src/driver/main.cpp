@@ -41,8 +41,15 @@ Entry Link(const std::vector<Entry>& units, const CommandLine& line, const Toolc
   return cache.Obtain(Hash(Strings{toolchain.identity(), fs::current_path()} + command), [&](const Path& directory) {
     std::set<std::string> inputs;
     std::string warnings;
-    for (const std::string& said :
-         SplitOn(toolchain.Run(command + Strings{"-Wl,--trace", "-o", directory / kProgramFile}), '\n')) {
+    const Strings link = command + Strings{"-o", directory / kProgramFile};
+    std::string trace;
+    try {
+      trace = toolchain.Run(link + Strings{"-Wl,--trace"});
+    } catch (const Failure&) {
+      toolchain.Run(link);  // to fail with only the errors
+      throw;
+    }
+    for (const std::string& said : SplitOn(trace, '\n')) {
       const std::string file = said.substr(0, said.ends_with(')') ? said.rfind('(') : said.size());
       std::error_code missing;
       if (!fs::is_regular_file(file, missing)) {

@@ -1,4 +1,4 @@
-// `kernel<<<config>>>(arguments)` becomes `(::belay::ConfigureLaunch(config), kernel(arguments))`.
+// `kernel<<<config>>>(arguments)` becomes `((void)::belay::ConfigureLaunch(config), kernel(arguments))`.
 #include "driver/rewriter.h"
 
 namespace belay::driver {
@@ -49,7 +49,7 @@ void RewriteLaunches(Tokens& tokens) {
     }
     if (tokens[tokens.Partner(close + 3)] != ")")
       tokens.Fail(close, kExitCompileError, "the launch's arguments have no closing )");
-    tokens.Prepend(callee, fmt::format("(::belay::ConfigureLaunch({}), ", tokens.Spell({open + 3, close})));
+    tokens.Prepend(callee, fmt::format("((void)::belay::ConfigureLaunch({}), ", tokens.Spell({open + 3, close})));
     tokens.Erase({open, close + 3});
     tokens.Append(tokens.Partner(close + 3), ")");
     open = close + 2;

@@ -103,6 +103,7 @@ Strings Toolchain::Instrumentation() const {
 std::string Toolchain::Run(const Strings& command) const {
   if (line_.verbose) fmt::print(stderr, "{}\n", fmt::join(command, " "));
   Outcome outcome = RunProgram(command);
+  HideKernelWrappers(outcome.output);
   if (!outcome.succeeded) throw Diagnose(command[0], outcome.output);
   return std::move(outcome.output);
 }

@@ -14,7 +14,9 @@ Clock View::Of(uint32_t core) const {
 bool View::CoversTable(const View& other) const {
   if (!other.table_ || other.table_ == table_) return true;
   for (uint32_t core = 0; core < other.table_->size(); ++core) {
-    if (!Of(core).Covers((*other.table_)[core])) return false;
+    const Clock& theirs = (*other.table_)[core];
+    if (table_ && core < table_->size() && (*table_)[core].Covers(theirs)) continue;
+    if (!Of(core).Covers(theirs)) return false;
   }
   return true;
 }

@@ -85,7 +85,17 @@ std::shared_ptr<const void> CopyArguments(const void* arguments, size_t bytes) {
 
 }  // namespace
 
-void Configure(int64_t blocks, void* stream) { pending.push_back({blocks, stream}); }
+size_t Configure(int64_t blocks, void* stream) {
+  pending.push_back({blocks, stream});
+  return pending.size();
+}
+
+void EndLaunch(size_t ticket) {
+  if (pending.size() < ticket) return;
+  pending.pop_back();
+  if (std::uncaught_exceptions() == 0)
+    Refuse({"<<<>>>"}, Kind::kOperand, "is applied to a function that is not __global__");
+}
 
 void ChooseCoreKind(CoreKind kind) { plain_call_kind = kind; }
 

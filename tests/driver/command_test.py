@@ -67,6 +67,8 @@ class Arguments(harness.Case):
     def test_compile_errors_cite_the_users_line(self):
         kernel = "__global__ void K(int a,\n int b) {\n nonsense;\n}\nint main() { K<<<1,\n0>>>(1,\n2);\nrubbish; }"
         self.expect(self.belay("run", self.write("a.asc", kernel)), 65, "a.asc:3:", "a.asc:8:")
+        self.assertNotIn("belay_key", self.belay("run", "a.asc").stderr)
+        self.assertNotIn("crtbegin", self.expect(self.belay("run", self.write("empty.asc", "")), 65, "main").stderr)
         self.expect(self.belay("run", self.write("b.asc", "\nint main() { K<<<1>>; }")), 65, "b.asc:2: error: a launch")
         self.expect(self.belay("run", self.write("c.asc", "int x = " + "(" * 100_000)), 65, "nest more than")
 

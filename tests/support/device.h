@@ -22,7 +22,7 @@ void Launch(uint32_t blocks, const Body& body, bool auto_sync = true) {
     static void Run(const Body* kernel) { (*kernel)(); }
     static auto belay_body() { return &Run; }
   };
-  belay::ConfigureLaunch(blocks);
+  const belay::ConfigureLaunch configuration(blocks);
   belay::RunKernel<belay::Pass::kOnly, Key, kCubes, kVectors>({"the test", aclrtGetSocName(), auto_sync}, &body);
   aclrtSynchronizeStream(nullptr);
 }

@@ -33,7 +33,9 @@ struct KernelBody {
 
 // A file that is compiled with --soc or an architecture flag calls this before main.
 BELAY_ENTRY void ChooseSoc(const char* name);
-BELAY_ENTRY void Configure(int64_t blocks, void* stream);
+// Returns a ticket for EndLaunch, which fails unless a kernel has taken the configuration.
+BELAY_ENTRY size_t Configure(int64_t blocks, void* stream);
+BELAY_ENTRY void EndLaunch(size_t ticket);
 BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
                              const void* arguments, size_t bytes);
 // The unit tells apart static kernels of different files.
@@ -47,11 +49,18 @@ BELAY_API int32_t CoreType() { return IsOnCore() ? static_cast<int32_t>(Self({"g
 BELAY_ENTRY void SetWorkspace(const void* workspace);
 BELAY_ENTRY uint8_t* Workspace();
 
-// The second argument of <<<>>> has no effect on these cores.
-template <typename Unused = int>
-BELAY_API void ConfigureLaunch(int64_t blocks, Unused /*unused*/ = {}, void* stream = nullptr) {
-  Configure(blocks, stream);
-}
+// Lives until the end of the expression that launches. The second argument of <<<>>> has no effect on these cores.
+class ConfigureLaunch {
+ public:
+  template <typename Unused = int>
+  BELAY_API explicit ConfigureLaunch(int64_t blocks, Unused /*unused*/ = {}, void* stream = nullptr)
+      : ticket_(Configure(blocks, stream)) {}
+  ConfigureLaunch(const ConfigureLaunch&) = delete;
+  BELAY_API ~ConfigureLaunch() { EndLaunch(ticket_); }
+
+ private:
+  size_t ticket_;
+};
 
 template <size_t kIndex, typename T>
 struct Argument {
