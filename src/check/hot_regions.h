@@ -40,7 +40,9 @@ class HotRegions {
     for (size_t at = (bounds.begin << 20 | bounds.end) * 0x9e3779b97f4a7c15 >> 56;; ++at) {
       Slot*& slot = table_[at % table_.size()];
       if (slot == nullptr) return *(slot = &Add(region, bounds));
-      if (slot->region.address == region.address && slot->region.SameShape(region)) return *slot;
+      if (slot->bounds != bounds || slot->region.bytes != region.bytes) continue;
+      // One plain run has strides that mean nothing.
+      if (region.bytes == bounds.end - bounds.begin || slot->region.SameShape(region)) return *slot;
     }
   }
 
