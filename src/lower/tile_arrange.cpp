@@ -134,15 +134,7 @@ void CheckScores(TileRequest& request) {
 void TransposeTile(TileRequest& request) {
   const TileView& src = request.tile(1);
   const uint32_t size = SizeOf(src.format->type);
-  if (src.format->convolution) {
-    request.Start(src.format->type, Style::kScalar);
-    TransposeConvTile(request.pieces(), request.pipe(), request.dst(), src);
-    return request.Spoil(2,
-                         request.dst().format->convolution &&
-                                 static_cast<const ConvFormat*>(request.dst().format)->layout == pto::Layout::FRACTAL_Z
-                             ? 0
-                             : kBlockBytes);
-  }
+  if (src.format->convolution) return TransposeConvTile(request);
   // Rows that are not whole fractals go through the scalar unit, and need no scratch.
   const uint32_t height = size == 1 ? 2 * kFractalRows : kFractalRows;
   const bool in_fractals = request.dst().format->columns % height == 0;

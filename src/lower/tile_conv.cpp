@@ -1,5 +1,5 @@
 // The layouts of feature maps and filters. Each is described by the same six axes, so one move serves every pair.
-#include "lower/tiles.h"
+#include "lower/tile_request.h"
 
 namespace belay::lower {
 namespace {
@@ -100,10 +100,9 @@ Volume VolumeOf(Core& core, const TileView& tile, const Volume* other) {
 }
 
 // What the source lacks of the destination's channels and filters becomes zero.
-void Move(Pieces& pieces, Pipe pipe, const TileView& tile, const Volume& src) {
-  const Volume dst = VolumeOf(pieces.core(), tile, &src);
+void Move(Pieces& pieces, Pipe pipe, const Volume& dst, uint64_t dst_bytes, const Volume& src) {
   if (dst.channels() > src.channels() || dst.extent[kN] > src.extent[kN]) {
-    pieces.Fill(pipe, Operand::In(dst.space, dst.type, Region::Of(dst.address, BytesOf(*tile.format))), 0);
+    pieces.Fill(pipe, Operand::In(dst.space, dst.type, Region::Of(dst.address, dst_bytes)), 0);
   }
   const auto common = [&](Named axis) { return std::min(dst.extent[axis], src.extent[axis]); };
   const bool planes = dst.dense_rows() && src.dense_rows() && dst.extent[kW] == src.extent[kW];
@@ -128,7 +127,8 @@ void LoadConvTile(Core& core, const TileView& dst, const GlobalView& src) {
   const auto& conv = static_cast<const ConvFormat&>(*dst.format);
   Pieces pieces(core);
   if (conv.layout != src.layout || (src.layout != Layout::FRACTAL_Z && src.layout != Layout::FRACTAL_Z_3D)) {
-    return Move(pieces, Pipe::kMte2, dst, VolumeOf(core, src));
+    const Volume from = VolumeOf(core, src);
+    return Move(pieces, Pipe::kMte2, VolumeOf(core, dst, &from), BytesOf(conv), from);
   }
   // A filter that is already in fractals is only packed.
   CheckGlobal(core, src);
@@ -166,12 +166,29 @@ void StoreFeatureMap(Core& core, const GlobalView& dst, const TileView& sums, co
   }
 }
 
-void TransposeConvTile(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& src) {
+// The vector unit does it if every run is whole blocks, and otherwise the scalar unit.
+void TransposeConvTile(TileRequest& request) {
+  using enum TileRule::Style;
+  constexpr uint64_t kLongestStride = 255 * kBlockBytes;
+  Core& core = request.core;
+  const TileView& src = request.tile(1);
+  const Volume from = VolumeOf(core, src, nullptr);
+  const Volume to = VolumeOf(core, request.dst(), &from);
+  const Layout layout = static_cast<const ConvFormat&>(*request.dst().format).layout;
+  const bool copies = layout == Layout::FRACTAL_Z;  // C0 stays innermost, so nothing is transposed
+  const uint64_t channels = std::max(from.extent[kC0], to.extent[kC0]) * SizeOf(from.type);
+  const uint64_t places = from.extent[kH] * from.extent[kW] * SizeOf(from.type);
+  const bool turns = places % kBlockBytes == 0 && (from.extent[kC0] == 1 ? places : channels) <= kLongestStride;
+  const bool in_blocks = channels % kBlockBytes == 0 && (copies || turns);
+  if (layout == Layout::FRACTAL_Z_3D && Is2201(core)) core.pipes().Order(Pipe::kMte3, Pipe::kV);
+  request.Start(from.type, !in_blocks ? kScalar : copies ? kDirect : kStaged);
   const auto all = [](const TileView& tile) {
     return Operand::In(Space::kUb, Type::kUint8, Region::Of(tile.address, BytesOf(*tile.format)));
   };
-  ForbidOverlap(pieces.core(), all(dst), all(src));
-  Move(pieces, pipe, dst, VolumeOf(pieces.core(), src, nullptr));
+  ForbidOverlap(core, all(request.dst()), all(src));
+  Move(request.pieces(), request.pipe(), to, BytesOf(*request.dst().format), from);
+  request.Note(all(request.dst()));
+  if (!copies && (in_blocks || layout == Layout::FRACTAL_Z_3D)) request.Spoil(2, kBlockBytes);
 }
 
 TileFormat FilterFormat(Core& core, const TileView& filter) {

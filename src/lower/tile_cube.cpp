@@ -56,6 +56,24 @@ void CheckTypes(Core& core, Type c, Type a, Type b, bool scaled) {
   }
 }
 
+// A product knows only m, n and k, and takes each operand to be packed by them, however it was filled.
+void CheckPacking(Core& core, const TileView& tile, const Matrix& packed, uint32_t rows, uint32_t columns) {
+  if (!core.checked() || rows == 0 || columns == 0) return;
+  const TileFormat& format = *tile.format;
+  const auto& fillings = lower::TileRegistersOf(core).fillings;
+  const auto found = fillings.find({packed.space, tile.address});
+  if (found == fillings.end()) return;
+  const auto& [all_rows, all_columns, layout] = found->second;
+  // Filling through a tile of another kind may be a way to lay the data out by hand.
+  if (all_rows != format.rows || all_columns != format.columns || layout.type != format.type) return;
+  const auto [height, width] = lower::InElements(format, rows, columns);
+  if (layout.At(height - 1, width - 1) == packed.At(height - 1, width - 1)) return;
+  core.Error(Kind::kOperand,
+             "reads {} as packed for {} x {} elements, but its {} x {} tile was filled with other strides; use a "
+             "compact tile, and set its valid shape before filling it",
+             Name(packed.space), rows, columns, format.rows, format.columns);
+}
+
 const ConvFormat& ConvOf(const TileView& tile) { return static_cast<const ConvFormat&>(*tile.format); }
 
 void Apply(Core& core, ConvSetting setting, const ConvFormat& conv, pto::SetFmatrixMode mode) {
@@ -85,10 +103,11 @@ void MultiplyTiles(Call call, const TileProduct& product) {
   CheckTile(core, a, m, k);
   CheckTile(core, b, k, n);
   CheckTile(core, c, m, n);
-  // The instruction knows only m, n and k, and takes each operand to be packed by them.
   const bool k_aligned = (a.k_aligned || b.k_aligned) && a.format->type == Type::kFloat;
   Matrix left = Packed(a, m, k_aligned ? RoundUp(k, kFractalRows) : k);
   Matrix right = Packed(b, k, n);
+  CheckPacking(core, a, left, m, k);
+  CheckPacking(core, b, right, k, n);
   if (a_scales.format != nullptr) {
     const uint32_t groups = RoundUp(CeilDiv(k, kMxGroup), 2);
     CheckTile(core, a_scales, m, CeilDiv(k, kMxGroup));
@@ -155,8 +174,10 @@ void UnfoldTile(Call call, const TileView& dst, const TileView& src, uint32_t ro
   const lower::Image image = {
       Space::kL1, conv.type, src.address, down, across, conv.channels, registers.image_pad_bits};
   const uint32_t height = lower::Is2201(core) || conv.dst_stride == 0 ? dst.rows : conv.dst_stride * kFractalRows;
+  const Matrix to = Packed(dst, height, dst.columns);
+  lower::NoteFilling(core, dst, to);
   Pieces pieces(core);
-  lower::Unfold(pieces, Pipe::kMte1, Packed(dst, height, dst.columns), image, row, column, dst.rows, dst.columns);
+  lower::Unfold(pieces, Pipe::kMte1, to, image, row, column, dst.rows, dst.columns);
 }
 
 }  // namespace belay

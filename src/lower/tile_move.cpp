@@ -44,13 +44,15 @@ void FeedCube(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& sr
   const uint32_t columns = extent(dst.columns, format.columns, format.box_columns, column, src.format->columns);
   const auto [top, left] = lower::InElements(*src.format, row, column);
   const Matrix from = MatrixOf(src).From(top, left);
+  const Matrix to = MatrixOf(dst);
+  lower::NoteFilling(pieces.core(), dst, to);
   const bool along_rows = lower::RunsAlongRows(*src.format);
   if (ValuesPerElement(format.type) == 2 && along_rows != lower::RunsAlongRows(format)) {
-    if (along_rows) return lower::TransposeNibbles(pieces, pipe, MatrixOf(dst).Transposed(), from, rows, columns);
-    return lower::TransposeNibbles(pieces, pipe, MatrixOf(dst), from.Transposed(), columns, rows);
+    if (along_rows) return lower::TransposeNibbles(pieces, pipe, to.Transposed(), from, rows, columns);
+    return lower::TransposeNibbles(pieces, pipe, to, from.Transposed(), columns, rows);
   }
   const auto [height, width] = lower::InElements(format, rows, columns);
-  lower::MoveMatrix(pieces, {pipe}, MatrixOf(dst), from, height, width);
+  lower::MoveMatrix(pieces, {pipe}, to, from, height, width);
 }
 
 struct Corner {

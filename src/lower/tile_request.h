@@ -86,6 +86,10 @@ class TileRequest {
   // Only A2 and A3 use scratch tiles.
   void Spoil(size_t i, uint64_t bytes);
   void Barrier();
+  // Names the result, which a staged instruction writes after its last barrier.
+  void Note(const Operand& dst) {
+    if (staged_ && dst.space == Space::kUb && !dst.empty()) result_ = dst;
+  }
 
   Core& core;
   const TileRule& rule;
@@ -93,9 +97,6 @@ class TileRequest {
  private:
   void StartUnusually(Type type, TileRule::Style style);
   void FinishUnusually();
-  void Note(const Operand& dst) {
-    if (staged_ && dst.space == Space::kUb && !dst.empty()) result_ = dst;
-  }
 
   std::span<const TileOperand> operands_;
   std::optional<Pieces> pieces_;
@@ -162,6 +163,8 @@ void GatherBlocks(TileRequest& request);
 void ScatterTile(TileRequest& request);
 void SortTile(TileRequest& request);
 void MergeTiles(TileRequest& request);
+// tile_conv.cpp
+void TransposeConvTile(TileRequest& request);
 // tile_quant.cpp
 void Quantize(TileRequest& request);
 void Dequantize(TileRequest& request);

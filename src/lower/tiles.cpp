@@ -34,8 +34,7 @@ void ReportOversize(Core& core, const TileView& tile, uint64_t rows, uint64_t co
 
 uint64_t BytesOf(const TileFormat& format) {
   if (!format.convolution) {
-    return uint64_t{format.rows} * format.columns * SizeOf(format.type) /
-           (IsPacked(format) ? 2 : 1);
+    return uint64_t{format.rows} * format.columns * SizeOf(format.type) / (IsPacked(format) ? 2 : 1);
   }
   const auto& conv = static_cast<const ConvFormat&>(format);
   return std::accumulate(conv.shape, conv.shape + conv.dimensions, uint64_t{SizeOf(format.type)},
@@ -69,6 +68,13 @@ Matrix MatrixOf(const TileView& tile) {
   if (format.compact != pto::CompactMode::Normal) return Packed(tile, format.rows, format.columns);
   return Packed(tile, rows,
                 tile.k_aligned && format.type == Type::kFloat ? RoundUp(tile.columns, kFractalRows) : tile.columns);
+}
+
+void NoteFilling(Core& core, const TileView& tile, const Matrix& layout) {
+  if (core.checked()) {
+    TileRegistersOf(core).fillings.insert_or_assign({layout.space, tile.address},
+                                                    Filling{tile.format->rows, tile.format->columns, layout});
+  }
 }
 
 void Spoil(Pieces& pieces, Pipe pipe, const TileView& scratch, uint64_t bytes, Range result) {

@@ -1,15 +1,25 @@
 // What the lowerings of PTO's instructions share.
 #pragma once
 
+#include <map>
+
 #include "belay/isa/tile.h"
 #include "lower/write_out.h"
 
 namespace belay::lower {
 
+// How a tile of the cube, of this full shape, was last filled.
+struct Filling {
+  uint32_t rows;
+  uint32_t columns;
+  Matrix layout;
+};
+
 struct TileRegisters : Core::Registers {
   uint8_t events_made[kPipes][kPipes] = {};
   std::vector<const void*> vector_registers;
   std::array<std::vector<Range>, Index(pto::TileType::Ctrl)> allocated;  // in automatic mode, by address
+  std::map<std::pair<Space, uint64_t>, Filling> fillings;
 };
 
 TileRegisters& TileRegistersOf(Core& core);
@@ -58,6 +68,9 @@ Matrix MatrixOf(const TileView& tile);
 // The same as if the tile were no larger than this.
 Matrix Packed(const TileView& tile, uint32_t rows, uint32_t columns);
 
+// Remembers the layout, so that a product can tell whether it reads the tile the same way.
+void NoteFilling(Core& core, const TileView& tile, const Matrix& layout);
+
 // Rows and columns as the tile's matrix counts them.
 inline std::pair<uint32_t, uint32_t> InElements(const TileFormat& format, uint32_t rows, uint32_t columns) {
   const uint32_t values = ValuesPerElement(format.type);
@@ -96,10 +109,9 @@ inline TileDrain FromColumn(TileDrain drain, uint64_t column) {
   return drain;
 }
 
-// Loads, stores and transpositions between the layouts of feature maps and filters.
+// Loads and stores between the layouts of feature maps and filters.
 void LoadConvTile(Core& core, const TileView& dst, const GlobalView& src);
 void StoreFeatureMap(Core& core, const GlobalView& dst, const TileView& sums, const TileDrain& drain);
-void TransposeConvTile(Pieces& pieces, Pipe pipe, const TileView& dst, const TileView& src);
 // A filter in FRACTAL_Z as the matrix that it is to the cube.
 TileFormat FilterFormat(Core& core, const TileView& filter);
 
