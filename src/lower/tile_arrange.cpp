@@ -25,14 +25,10 @@ Pattern PatternOf(const TileRequest& request) {
 }
 
 // Copies each row's elements to every `period`th place of a wider row.
-void Spread(TileRequest& request, const Operand& dst, const Operand& src, uint32_t period, uint32_t first) {
-  const uint64_t size = SizeOf(src.type);
-  const auto spaced = [&](const Operand& all, uint64_t skipped, uint64_t step) {
-    return Operand::In(all.space, src.type,
-                       Region::Of(all.address + skipped, size, {static_cast<uint32_t>(src.elements()), step},
-                                  {src.count[0], all.stride[0]}));
-  };
-  request.Issue({Op::kCopy, request.pipe(), spaced(dst, first * size, period * size), spaced(src, 0, size)});
+void Spread(TileRequest& request, Operand dst, const Operand& src, uint32_t period, uint32_t first) {
+  const auto count = static_cast<uint32_t>(src.elements());
+  dst.type = src.type;
+  request.Issue({Op::kCopy, request.pipe(), Spaced(dst, count, period, first), Spaced(src, count, 1)});
 }
 
 // All of a tile as one run.
@@ -48,6 +44,37 @@ Operand Unsigned(TileRequest& request, Operand indices) {
   }
   indices.type = size == 2 ? Type::kUint16 : Type::kUint32;
   return indices;
+}
+
+// Since all of the tile is written, this is a gather by the inverse of the indices: one instruction, not one for each.
+void ScatterByIndices(TileRequest& request, const Operand& all) {
+  const Operand indices = Unsigned(request, request.Valid(2));
+  Operand src = request.Part(1, request.tile(2).rows, request.tile(2).columns);
+  const uint32_t size = SizeOf(all.type);
+  const uint64_t count = src.elements() * src.count[0];
+  const auto one_by_one = [&] {
+    request.Fill(all, 0);
+    Scatter(request.pieces(), request.pipe(), {all, indices, size, size}, src);
+  };
+  if (count == 0 || size > 4 || size != SizeOf(src.type) ||
+      8 * count + 4 * all.elements() + kRepeatBytes > kIndexedLatch)
+    return one_by_one();
+  const Operand list = request.Temporary(indices.type, indices.count[0], indices.elements());
+  const std::byte* next = Settled(request.core, request.pipe(), request.Map(Op::kCopy, list, indices));
+  std::vector<uint32_t> origins(all.elements(), count);
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t index = indices.type == Type::kUint16 ? reinterpret_cast<const uint16_t*>(next)[i]
+                                                         : reinterpret_cast<const uint32_t*>(next)[i];
+    if (index >= origins.size()) return one_by_one();  // which reports it
+    origins[index] = i;
+  }
+  src.type = all.type;
+  const Operand values = request.Temporary(all.type, 1, count + 1);
+  request.Map(Op::kCopy, Reshaped(values, src.count[0], src.elements()), src);
+  request.Fill(Columns(values, count, 1), 0);
+  const Operand picks =
+      Deposit(request.pieces(), request.pipe(), request.Temporary(Type::kUint32, 1, origins.size()), origins);
+  Gather(request.pieces(), request.pipe(), all, {values, picks, size, size});
 }
 
 void GatherByPattern(TileRequest& request) {
@@ -222,13 +249,8 @@ void ScatterTile(TileRequest& request) {
   request.Start(request.type(0));
   const Operand all = Whole(request, 0);
   ForbidOverlap(request.core, all, request.Valid(1));
+  if (request.IsTile(2)) return ScatterByIndices(request, all);
   request.Fill(all, 0);
-  if (request.IsTile(2)) {
-    const TileView& indices = request.tile(2);
-    const uint32_t size = SizeOf(all.type);
-    return Scatter(request.pieces(), request.pipe(), {all, Unsigned(request, request.Valid(2)), size, size},
-                   request.Part(1, indices.rows, indices.columns));
-  }
   const auto [period, first, of_rows] = PatternOf(request);
   const Operand src = request.Valid(1);
   const uint32_t rows = src.count[0];

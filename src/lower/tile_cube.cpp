@@ -68,10 +68,11 @@ void CheckPacking(Core& core, const TileView& tile, const Matrix& packed, uint32
   if (all_rows != format.rows || all_columns != format.columns || layout.type != format.type) return;
   const auto [height, width] = lower::InElements(format, rows, columns);
   if (layout.At(height - 1, width - 1) == packed.At(height - 1, width - 1)) return;
-  core.Error(Kind::kOperand,
-             "reads {} as packed for {} x {} elements, but its {} x {} tile was filled with other strides; use a "
-             "compact tile, and set its valid shape before filling it",
-             Name(packed.space), rows, columns, format.rows, format.columns);
+  // Only a warning, since what is misread may be padding that meets zeros.
+  core.Warn(Kind::kOperand,
+            "reads {} as packed for {} x {} elements, but its {} x {} tile was filled with other strides; use a "
+            "compact tile, and set its valid shape before filling it",
+            Name(packed.space), rows, columns, format.rows, format.columns);
 }
 
 const ConvFormat& ConvOf(const TileView& tile) { return static_cast<const ConvFormat&>(*tile.format); }

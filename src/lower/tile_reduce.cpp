@@ -149,8 +149,8 @@ void CountBytes(TileRequest& request) {
   const std::byte* prefixes = higher == 0 ? nullptr : settled(request.Column(2, size == 2 ? src.count[0] : higher));
   const std::byte* element = settled(src);
   const Operand counts = request.Temporary(request.type(0), src.count[0], kBins);
-  request.Fill(counts, 0);
-  auto* bins = reinterpret_cast<uint32_t*>(const_cast<std::byte*>(Settled(request.core, Pipe::kV, counts)));
+  std::vector<uint32_t> all(uint64_t{src.count[0]} * kBins);
+  uint32_t* bins = all.data();
   for (uint32_t row = 0; row < src.count[0]; ++row, bins += kBins) {
     const std::byte* prefix = size == 2 && higher != 0 ? prefixes + row : prefixes;
     for (uint64_t i = 0; i < src.elements(); ++i, element += size) {
@@ -159,7 +159,7 @@ void CountBytes(TileRequest& request) {
     }
     std::partial_sum(bins, bins + kBins, bins);
   }
-  request.Map(Op::kCopy, request.Part(0, src.count[0], kBins), counts);
+  request.Map(Op::kCopy, request.Part(0, src.count[0], kBins), Deposit(request.pieces(), Pipe::kV, counts, all));
 }
 
 }  // namespace belay::lower

@@ -89,22 +89,9 @@ void TileRequest::Spoil(size_t i, uint64_t bytes) {
 }
 
 Operand Pick(TileRequest& request, const Operand& rows, uint32_t period, uint32_t first) {
-  const uint64_t size = SizeOf(rows.type);
   const auto count = static_cast<uint32_t>((rows.elements() + period - 1 - first) / period);
   const Operand picked = request.Temporary(rows.type, rows.count[0], count);
-  if (compute::Supports(Op::kCompress, rows.type)) {
-    Operand bits = request.Temporary(Type::kUint8, 1, CeilDiv(rows.elements(), 8));
-    request.Fill(bits, (0xff / ((1 << period) - 1)) << first);
-    bits.count = rows.count;
-    bits.stride = {};
-    request.Issue({Op::kCompress, request.pipe(), Reshaped(picked, 1, uint64_t{count} * rows.count[0]), rows, bits});
-  } else {
-    const auto spaced = [&](const Operand& all, uint64_t skipped, uint64_t step) {
-      return Operand::In(all.space, all.type,
-                         Region::Of(all.address + skipped, size, {count, step}, {all.count[0], all.stride[0]}));
-    };
-    request.Issue({Op::kCopy, request.pipe(), spaced(picked, 0, size), spaced(rows, first * size, period * size)});
-  }
+  request.Issue({Op::kCopy, request.pipe(), Spaced(picked, count, 1), Spaced(rows, count, period, first)});
   return picked;
 }
 

@@ -130,7 +130,15 @@ inline Operand Splat(Operand column) {
   return column;
 }
 
-// Every `period`th element of each row, from `first` on, in the latch.
+// Every `period`th element of each row, from `first` on, as runs of one element.
+inline Operand Spaced(const Operand& rows, uint32_t count, uint32_t period, uint32_t first = 0) {
+  const uint64_t size = SizeOf(rows.type);
+  return Operand::In(
+      rows.space, rows.type,
+      Region::Of(rows.address + first * size, size, {count, period * size}, {rows.count[0], rows.stride[0]}));
+}
+
+// A copy of all such elements, in the latch.
 Operand Pick(TileRequest& request, const Operand& rows, uint32_t period, uint32_t first);
 
 // tile_vector.cpp

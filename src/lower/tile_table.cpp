@@ -1,4 +1,5 @@
 // MGATHER and MSCATTER: a copy for each index, between a tile and a table in GM.
+#include <numeric>
 #include <unordered_map>
 
 #include "lower/indexed.h"
@@ -26,6 +27,56 @@ struct Walk {
   bool gathers;
 };
 
+// A third each for offsets, for the values in the table's order, and for those in the tile's.
+constexpr uint64_t kShareOfLatch = lower::kIndexedLatch / 3;
+
+// Elements pass through the latch in the table's order, each once, so that neighbours in GM share a copy.
+void CopyElements(Core& core, const Walk& walk, const Operand& tile, const Matrix& table, uint64_t capacity,
+                  std::span<const uint32_t> indices) {
+  const uint32_t size = SizeOf(tile.type);
+  std::vector<uint32_t> order(indices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return indices[i]; });
+  // Slot 0 holds the zero that is gathered from outside the table.
+  std::vector<uint32_t> places;
+  std::vector<uint32_t> slots(indices.size());
+  std::vector<uint32_t> last_users;
+  for (const uint32_t i : order) {
+    if (indices[i] >= capacity) break;
+    if (places.empty() || places.back() != indices[i]) {
+      places.push_back(indices[i]);
+      last_users.emplace_back();
+    }
+    slots[i] = places.size();
+    last_users.back() = i;
+  }
+  Pieces pieces(core);
+  const auto dense = [](Type type, uint64_t address, uint64_t length, uint32_t rows = 1) {
+    return lower::Latch(type, Region::Of(address, length * SizeOf(type), {rows, rows > 1 ? length * SizeOf(type) : 0}));
+  };
+  const auto deposit = [&](std::span<const uint32_t> numbers, uint32_t rows = 1) {
+    return lower::Deposit(pieces, walk.mover, dense(Type::kUint32, 0, numbers.size() / rows, rows), numbers);
+  };
+  const auto far = [&] {
+    const uint64_t step = table.columns.inner;
+    return lower::Indexing{Operand::In(Space::kGm, tile.type, Region::Of(table.At(0, 0), capacity * step + size)),
+                           deposit(places), size, step};
+  };
+  const Operand sorted = dense(tile.type, kShareOfLatch + size, places.size());
+  if (walk.gathers) {
+    pieces.Fill(walk.mover, dense(tile.type, kShareOfLatch, 1), 0);
+    lower::Gather(pieces, walk.mover, sorted, far());
+    return lower::Gather(
+        pieces, walk.mover, tile,
+        {dense(tile.type, kShareOfLatch, places.size() + 1), deposit(slots, tile.count[0]), size, size});
+  }
+  pieces.IssueJoined(
+      {Op::kCopy, walk.mover, dense(tile.type, 2 * kShareOfLatch, tile.elements(), tile.count[0]), tile});
+  lower::Gather(pieces, walk.mover, sorted,
+                {dense(tile.type, 2 * kShareOfLatch, indices.size()), deposit(last_users), size, size});
+  lower::Scatter(pieces, walk.mover, far(), sorted);
+}
+
 void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const GlobalView& global, Matrix indices,
                    TableAccess access) {
   lower::CheckTile(core, tile, tile.rows, tile.columns);
@@ -52,14 +103,24 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
   const auto* first = reinterpret_cast<const uint32_t*>(
       lower::Settled(core, walk.reader, lower::Latch(indices.type, Region::Of(0, 4 * count))));
   std::vector<uint32_t> all(first, first + count);
-  std::unordered_map<uint32_t, uint64_t> last_use;
-  for (uint64_t i = 0; i < count; ++i) {
-    if (access.outside == Outside::kClamp) all[i] = std::min<uint64_t>(all[i], capacity - 1);
-    if (access.outside == Outside::kWrap) all[i] %= capacity;
-    if (!walk.gathers && access.atomic == Atomic::kNone) last_use[all[i]] = i;
+  for (uint32_t& index : all) {
+    if (index < capacity) continue;
+    if (access.outside == Outside::kClamp) index = capacity - 1;
+    if (access.outside == Outside::kWrap) index %= capacity;
+    if (access.outside == Outside::kUndefined) {
+      core.Error(Kind::kOutOfBounds,
+                 "has index {} for a table of {} {}; correct it, or choose what happens out of bounds",
+                 static_cast<int32_t>(index), capacity, by_rows ? "rows" : "elements");
+    }
   }
   if (walk.reader != walk.mover) core.pipes().Order(walk.reader, walk.mover);
+  const bool plain = !fractals && walk.reader == walk.mover && tile.format->row_major && !lower::IsBoxed(*tile.format);
+  if (!by_rows && plain && access.atomic == Atomic::kNone && SizeOf(table.type) <= 4 && 4 * count < kShareOfLatch) {
+    return CopyElements(core, walk, lower::Window(tile, tile.rows, tile.columns), table, capacity, all);
+  }
 
+  std::unordered_map<uint32_t, uint64_t> last_use;
+  for (uint64_t i = 0; i < count && !walk.gathers && access.atomic == Atomic::kNone; ++i) last_use[all[i]] = i;
   Pieces pieces(core);
   const Matrix data = lower::MatrixOf(tile);
   const uint32_t length = by_rows ? tile.columns : 1;
@@ -68,11 +129,6 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
     const uint32_t index = all[i];
     if (!last_use.empty() && last_use[index] != i) continue;
     if (index >= capacity) {
-      if (access.outside == Outside::kUndefined) {
-        core.Error(Kind::kOutOfBounds,
-                   "has index {} for a table of {} {}; correct it, or choose what happens out of bounds",
-                   static_cast<int32_t>(index), capacity, by_rows ? "rows" : "elements");
-      }
       if (walk.gathers) lower::FillMatrix(pieces, walk.mover, near, 1, length, 0);
       continue;
     }

@@ -288,6 +288,8 @@ void FillRandom(TileRequest& request) {
   const Operand all = request.Valid(0);
   const uint32_t columns = request.dst().columns;
   const auto word = [&](size_t i) { return static_cast<uint32_t>(request.bits(i)); };
+  const Operand staged = request.Temporary(all.type, all.count[0], columns);
+  std::vector<uint32_t> numbers;
   for (uint32_t row = 0; row < all.count[0] && columns != 0; ++row) {
     const uint64_t counters_per_row = (columns - 1) / (4 * kLanes) * kLanes + (columns - 1) % kLanes + 1;
     for (uint32_t column = 0; column < columns; column += 4) {
@@ -302,25 +304,30 @@ void FillRandom(TileRequest& request) {
                  static_cast<uint32_t>(first >> 32) ^ state[3] ^ (word(3) + round * 0xbb67ae85),
                  static_cast<uint32_t>(first)};
       }
-      for (uint32_t i = 0; i < 4 && column + i < columns; ++i)
-        request.pieces().Fill(Pipe::kV, Columns(Rows(all, row, 1), column + i, 1), state[i]);
+      numbers.insert(numbers.end(), state.begin(), state.begin() + std::min(4U, columns - column));
     }
   }
+  request.Map(Op::kCopy, all, Deposit(request.pieces(), Pipe::kV, staged, numbers));
 }
 
 // The operands are the tile, its type's 1, the diagonal, and whether the ones lie above it.
 void FillTriangle(TileRequest& request) {
   request.Start(request.type(0));
   const Operand all = request.Valid(0);
-  const bool upper = request.bits(3) != 0;
-  const auto columns = static_cast<int64_t>(all.elements());
-  request.Fill(all, 0);
-  for (uint32_t row = 0; row < all.count[0]; ++row) {
-    const int64_t edge =
-        std::clamp<int64_t>(int64_t{row} + static_cast<int32_t>(request.bits(2)) + (upper ? 0 : 1), 0, columns);
-    request.pieces().Fill(Pipe::kV, Columns(Rows(all, row, 1), upper ? edge : 0, upper ? columns - edge : edge),
-                          request.bits(1));
-  }
+  const TileView& dst = request.dst();
+  const auto count = [&](uint32_t rows, uint32_t columns, int64_t first) {
+    const Operand numbers = request.Temporary(Type::kInt32, rows, columns);
+    request.Issue({Op::kIota, Pipe::kV, Reshaped(numbers, 1, uint64_t{rows} * columns),
+                   Operand::Immediate(Type::kInt32, first), Operand::Immediate(Type::kInt32, 1)});
+    return numbers;
+  };
+  const auto diagonal = std::clamp<int64_t>(static_cast<int32_t>(request.bits(2)), -int64_t{dst.rows}, dst.columns);
+  const Operand columns = Rows(count(1, dst.columns, 0), 0, dst.rows, 0);
+  const Operand edges = Splat(count(dst.rows, 1, diagonal));
+  const Operand ones = request.Temporary(Type::kUint8, dst.rows, CeilDiv(dst.columns, 8));
+  request.Issue({request.bits(3) != 0 ? Op::kGreaterEqual : Op::kLessEqual, Pipe::kV, ones, columns, edges});
+  request.Issue({Op::kSelect, Pipe::kV, all, Operand::Immediate(all.type, request.bits(1)),
+                 Operand::Immediate(all.type, 0), ones});
 }
 
 }  // namespace belay::lower

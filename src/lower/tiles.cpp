@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "lower/indexed.h"
+
 namespace belay {
 namespace lower {
 namespace {
@@ -75,6 +77,12 @@ void NoteFilling(Core& core, const TileView& tile, const Matrix& layout) {
     TileRegistersOf(core).fillings.insert_or_assign({layout.space, tile.address},
                                                     Filling{tile.format->rows, tile.format->columns, layout});
   }
+}
+
+Operand Deposit(Pieces& pieces, Pipe pipe, const Operand& latch, std::span<const uint32_t> numbers) {
+  pieces.Fill(pipe, latch, 0);  // so that they count as written
+  std::ranges::copy(std::as_bytes(numbers), const_cast<std::byte*>(Settled(pieces.core(), pipe, latch)));
+  return latch;
 }
 
 void Spoil(Pieces& pieces, Pipe pipe, const TileView& scratch, uint64_t bytes, Range result) {

@@ -90,6 +90,9 @@ inline Operand Window(const TileView& tile, uint32_t rows, uint32_t columns, uin
                      Region::Of(tile.address + top * pitch + left * size, columns * size, {rows, pitch}));
 }
 
+// Puts numbers that a lowering has worked out into a dense operand in the latch, which it returns.
+Operand Deposit(Pieces& pieces, Pipe pipe, const Operand& latch, std::span<const uint32_t> numbers);
+
 // Spoils the start of a scratch tile, unless the result lies there too.
 void Spoil(Pieces& pieces, Pipe pipe, const TileView& scratch, uint64_t bytes, Range result);
 
