@@ -127,8 +127,9 @@ def main() -> None:
         whole_kernels([[build(source)] for source in arguments.programs] + own, sgemm_ms)
         tenfold(kernels)
         table("Family, at a full UB", "Checked, against a native loop")
-        for figure in measure([build(HERE / "families.asc", "-O3", "-march=native")], 2):
-            row(figure.name, figure.ms / figure.baseline_ms)
+        for source in ("families.asc", "tiles.cce"):
+            for figure in measure([build(HERE / source, "-O3", "-march=native")], 2):
+                row(figure.name, figure.ms / figure.baseline_ms)
 
 
 if __name__ == "__main__":

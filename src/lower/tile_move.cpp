@@ -1,4 +1,5 @@
 // PTO's moves between on-chip memories, and the compiler's raw copies.
+#include "belay/isa/raw_copy.h"
 #include "lower/tiles.h"
 
 namespace belay {
@@ -225,7 +226,13 @@ void CopyRaw(Call call, const void* dst, const void* src, const RawCopy& bursts)
   };
   Operand to = side(bursts.to, dst, bursts.dst_pitch);
   if (bursts.to == Space::kUb && bursts.from == Space::kL1 && bursts.sub_block != 0) to.address += machine::kSecondUb;
-  Pieces(core).IssueJoined({Op::kCopy, pipe, to, side(bursts.from, src, bursts.src_pitch)});
+  Instruction copy(Op::kCopy, pipe, to, side(bursts.from, src, bursts.src_pitch));
+  if (const lower::Registers& registers = lower::RegistersOf(core);
+      bursts.to == Space::kGm && registers.atomic != Atomic::kNone) {
+    copy.atomic = registers.atomic;
+    copy.dst.type = copy.src[0].type = registers.atomic_type;
+  }
+  Pieces(core).IssueJoined(copy);
 }
 
 // The configuration holds a count, a length and a gap, 16 bits apart; the last two are in blocks.

@@ -15,4 +15,5 @@
 #include "belay/ascendc/select.h"
 #include "belay/ascendc/sort.h"
 #include "belay/ascendc/transpose.h"
+#include "belay/cce/copies.h"
 #include "belay/cce/vector.h"

@@ -161,17 +161,6 @@ BELAY_ENTRY void FillRegister(Call call, const void* name, uint32_t bytes, Type 
 BELAY_ENTRY void MoveRegister(Call call, const void* name, bool stores, uint32_t address, uint32_t bytes,
                               uint32_t alignment);
 
-// The compiler's raw copies. Pitches and lengths are in bytes.
-struct RawCopy {
-  Space to;
-  Space from;
-  uint32_t count;
-  uint64_t bytes;
-  uint64_t dst_pitch;
-  uint64_t src_pitch;
-  uint32_t sub_block = 0;  // whose UB, for a copy that a cube core makes
-};
-BELAY_ENTRY void CopyRaw(Call call, const void* dst, const void* src, const RawCopy& bursts);
 BELAY_ENTRY void FillL1(Call call, const void* dst, uint64_t repeat_config, Type type, uint64_t bits);
 
 }  // namespace belay
