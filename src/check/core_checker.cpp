@@ -69,10 +69,9 @@ void CoreChecker::MakeRoom(Space space) {
   if (probe.space == Space::kImmediate) return nullptr;
   Memory& state = memory(probe.space);
   HotRegions::Slot* slot = state.hot ? &state.hot->Find(probe.region, probe.bounds) : nullptr;
-  const bool ordered = known.Covers(probe.use == Use::kRead ? state.last_write : state.last_use);
-  if (slot != nullptr && !state.hot->IsOrdered(*slot, probe.use, known)) [[unlikely]] {
-    ReportRaces(probe, known, slot);
-  } else if (!ordered && MayBeInLogs(probe, known)) {
+  const bool logs_ordered = known.Covers(probe.use == Use::kRead ? state.last_write : state.last_use);
+  if ((slot != nullptr && !state.hot->IsOrdered(*slot, probe.use, known)) ||
+      (!logs_ordered && MayBeInLogs(probe, known))) {
     ReportRaces(probe, known, slot);
   }
   if (slot == nullptr && cache_.HasDirtyLines()) CheckDirtyLines(probe);

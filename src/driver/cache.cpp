@@ -98,8 +98,8 @@ uint64_t BytesOf(const Path& path) {
 }  // namespace
 
 // Eviction deletes only inside a directory of belay's own naming.
-Cache::Cache(Path root, uint64_t most_bytes)
-    : root_(fs::absolute(std::move(root)) / "compiled-1"), most_bytes_(most_bytes) {
+Cache::Cache(const Path& root, uint64_t most_bytes)
+    : root_(fs::absolute(root) / "compiled-1"), most_bytes_(most_bytes) {
   std::error_code error;
   if (fs::create_directories(root_, error)) fs::permissions(root_, fs::perms::owner_all);
   if (error || access(root_.c_str(), W_OK) != 0) {

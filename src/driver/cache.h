@@ -32,7 +32,7 @@ class Cache {
   // As an input, this stands for something that may differ on every run.
   static constexpr std::string_view kVolatile = "<volatile>";
 
-  Cache(Path root, uint64_t most_bytes);
+  Cache(const Path& root, uint64_t most_bytes);
   static Cache FromEnvironment();
 
   std::optional<Entry> Find(const std::string& key) const;

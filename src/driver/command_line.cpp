@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 #include <cstring>
-#include <ranges>
 
 #include "driver/failure.h"
 #include "driver/tokens.h"
@@ -178,8 +177,8 @@ void ChooseChip(CommandLine& line, const std::string& soc, std::string_view arch
   }
   line.soc = FindSoc(!soc.empty() ? soc : is_950 ? "Ascend950" : kDefaultSoc);
   if (line.soc == nullptr) {
-    std::vector<std::string_view> names;
-    for (const Soc& known : kSocs) names.push_back(known.name);
+    std::array<std::string_view, kSocs.size()> names;
+    std::ranges::transform(kSocs, names.begin(), &Soc::name);
     throw Failure::Usage("unknown SoC '{}'; the known ones are {}", soc, fmt::join(names, ", "));
   }
   if (!family.empty() && is_950 != (line.soc->arch == Arch::k3510)) {

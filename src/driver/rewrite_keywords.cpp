@@ -86,14 +86,13 @@ void RewriteKeywords(Tokens& tokens, Pass pass) {
     if (tokens.Is(at, {"asm", "__asm__"})) RewriteAssembly(tokens, at);
     if (tokens.Is(at, {";", "{", "}"})) is_inline = false;
 
+    const bool repeated = tokens.Is(at, {"inline", "__inline__"}) && std::exchange(is_inline, true);
     int dropped = DeviceQualifierLength(tokens, at);
-    if (tokens.Is(at,
-                  {"__global__", "__host__", "__vector__", "__cube__", "__gm__", "__ubuf__", "__kfc_workspace__"})) {
+    if (repeated || tokens.Is(at, {"__global__", "__host__", "__vector__", "__cube__", "__gm__", "__ubuf__",
+                                   "__kfc_workspace__"})) {
       dropped = 1;
     } else if (tokens.Is(at, {"__mix__", "KERNEL_TASK_TYPE_DEFAULT"}) && tokens[at + 1] == "(") {
       dropped = tokens.After(at + 1) - at;
-    } else if (tokens.Is(at, {"inline", "__inline__"}) && std::exchange(is_inline, true)) {
-      dropped = 1;
     }
     tokens.Erase({at, at + dropped});
     if (token == "__ubuf__") RewriteUbType(tokens, at);

@@ -83,7 +83,7 @@ std::string Environment(const char* name) {
 Path FindProgram(const std::string& name) {
   for (const std::string& directory :
        name.find('/') == std::string::npos ? SplitOn(Environment("PATH"), ':') : Strings{"."}) {
-    const Path candidate = Path(directory) / name;
+    Path candidate = Path(directory) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !is_directory(candidate)) return candidate;
   }
   return {};

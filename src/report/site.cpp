@@ -28,7 +28,8 @@ const std::filesystem::path& OwnModule() {
 bool IsLibraryCode(uintptr_t pc) {
   const std::filesystem::path module = ModuleOf(pc);
   const std::string name = module.filename();
-  return module == OwnModule() || name.starts_with("libc.so") || name.starts_with("libstdc++.so");
+  return module == OwnModule() || std::ranges::any_of(std::array{"libc.so", "libstdc++.so", "libasan.so", "libtsan.so"},
+                                                      [&](const char* library) { return name.starts_with(library); });
 }
 
 bool IsLibraryHeader(const std::string& file) {
@@ -50,6 +51,7 @@ std::string PlainName(const char* symbol) {
     if (c == ')' || c == '>') --depth;
   }
   if (plain.ends_with(" const")) plain.resize(plain.size() - 6);
+  if (plain.ends_with("operator")) plain += "()";
   return plain.substr(plain.find_last_of(": ") + 1);
 }
 
