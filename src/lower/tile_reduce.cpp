@@ -125,7 +125,7 @@ void SumPairs(TileRequest& request) {
   const Operand odd = Pick(request, src, 2, 1);
   const Operand paired = Columns(even, 0, odd.elements());
   request.Map(Op::kAdd, paired, paired, odd);
-  request.Fill(dst, 0);
+  request.Fill(Columns(dst, paired.elements(), dst.elements() - paired.elements()), 0);
   request.Convert(Columns(dst, 0, paired.elements()), paired);
 }
 

@@ -1,5 +1,5 @@
 // MGATHER and MSCATTER: a copy for each index, between a tile and a table in GM.
-#include <numeric>
+#include <boost/sort/spreadsort/integer_sort.hpp>
 #include <unordered_map>
 
 #include "lower/indexed.h"
@@ -34,14 +34,16 @@ constexpr uint64_t kShareOfLatch = lower::kIndexedLatch / 3;
 void CopyElements(Core& core, const Walk& walk, const Operand& tile, const Matrix& table, uint64_t capacity,
                   std::span<const uint32_t> indices) {
   const uint32_t size = SizeOf(tile.type);
-  std::vector<uint32_t> order(indices.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](uint32_t i) { return indices[i]; });
+  constexpr int kPositionBits = std::bit_width(kShareOfLatch / 4 - 1);
+  std::vector<uint64_t> order(indices.size());
+  for (size_t i = 0; i < order.size(); ++i) order[i] = uint64_t{indices[i]} << kPositionBits | i;
+  boost::sort::spreadsort::integer_sort(order.begin(), order.end());
   // Slot 0 holds the zero that is gathered from outside the table.
   std::vector<uint32_t> places;
   std::vector<uint32_t> slots(indices.size());
   std::vector<uint32_t> last_users;
-  for (const uint32_t i : order) {
+  for (const uint64_t key : order) {
+    const uint32_t i = key % (1U << kPositionBits);
     if (indices[i] >= capacity) break;
     if (places.empty() || places.back() != indices[i]) {
       places.push_back(indices[i]);
