@@ -59,6 +59,10 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(${bookkeeping_sources} PROPERTIES COMPILE_OPTIONS -march=x86-64-v2)
 endif()
 
+# libbacktrace comes with GCC, among headers that other compilers and tools do not search.
+execute_process(COMMAND g++ -print-file-name=include OUTPUT_VARIABLE gcc_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
+set_property(SOURCE src/report/site.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${gcc_headers})
+
 add_library(belay_library SHARED)
 target_link_libraries(belay_library PRIVATE belay_machine)
 # The pool's threads outlive a dlclose.

@@ -36,7 +36,7 @@ Pipes::Flag& Pipes::flag(FlagName name) {
 void Pipes::Enqueue(Pipe pipe, Step step) {
   // The chip's queues are far shorter; a full one stops issue.
   constexpr size_t kLongestQueue = 4096;
-  queues_[Index(pipe)].push_back(std::move(step));
+  queues_[Index(pipe)].push_back(step);
   stalled_ |= 1U << Index(pipe);
   if (!draining_) AwaitQueue(pipe, pipe == Pipe::kS ? 0 : kLongestQueue);
 }

@@ -197,41 +197,44 @@ aclError aclrtGetMemInfo(aclrtMemAttr /*attribute*/, size_t* free, size_t* total
 }
 
 aclError aclrtMemcpy(void* dst, size_t room, const void* src, size_t count, aclrtMemcpyKind kind) {
-  return Serve(__func__,
-               [&, call = __func__] { Streams::Instance().RunNow(Copy(call, dst, room, src, count, count, 1, kind)); });
+  const char* call = __func__;
+  return Serve(call, [&] { Streams::Instance().RunNow(Copy(call, dst, room, src, count, count, 1, kind)); });
 }
 
 aclError aclrtMemcpyAsync(void* dst, size_t room, const void* src, size_t count, aclrtMemcpyKind kind,
                           aclrtStream stream) {
-  return Serve(__func__,
-               [&, call = __func__] { Enqueue(stream, Copy(call, dst, room, src, count, count, 1, kind), dst, src); });
+  const char* call = __func__;
+  return Serve(call, [&] { Enqueue(stream, Copy(call, dst, room, src, count, count, 1, kind), dst, src); });
 }
 
 aclError aclrtMemcpy2d(void* dst, size_t dst_pitch, const void* src, size_t src_pitch, size_t width, size_t height,
                        aclrtMemcpyKind kind) {
-  return Serve(__func__, [&, call = __func__] {
-    Streams::Instance().RunNow(Copy(call, dst, dst_pitch, src, src_pitch, width, height, kind));
-  });
+  const char* call = __func__;
+  return Serve(call,
+               [&] { Streams::Instance().RunNow(Copy(call, dst, dst_pitch, src, src_pitch, width, height, kind)); });
 }
 
 aclError aclrtMemcpy2dAsync(void* dst, size_t dst_pitch, const void* src, size_t src_pitch, size_t width, size_t height,
                             aclrtMemcpyKind kind, aclrtStream stream) {
-  return Serve(__func__, [&, call = __func__] {
-    Enqueue(stream, Copy(call, dst, dst_pitch, src, src_pitch, width, height, kind), dst, src);
-  });
+  const char* call = __func__;
+  return Serve(call,
+               [&] { Enqueue(stream, Copy(call, dst, dst_pitch, src, src_pitch, width, height, kind), dst, src); });
 }
 
 aclError aclrtMemset(void* dst, size_t room, int32_t value, size_t count) {
-  return Serve(__func__, [&, call = __func__] { Streams::Instance().RunNow(Fill(call, dst, room, value, count)); });
+  const char* call = __func__;
+  return Serve(call, [&] { Streams::Instance().RunNow(Fill(call, dst, room, value, count)); });
 }
 
 aclError aclrtMemsetAsync(void* dst, size_t room, int32_t value, size_t count, aclrtStream stream) {
-  return Serve(__func__, [&, call = __func__] { Enqueue(stream, Fill(call, dst, room, value, count), dst, dst); });
+  const char* call = __func__;
+  return Serve(call, [&] { Enqueue(stream, Fill(call, dst, room, value, count), dst, dst); });
 }
 
 // L2 is coherent, so managing it changes no value.
 aclError aclrtCmoAsync(void* src, size_t size, aclrtCmoType /*type*/, aclrtStream stream) {
-  return Serve(__func__, [&, call = __func__] {
+  const char* call = __func__;
+  return Serve(call, [&] {
     Chore unused;
     StreamOf(stream);
     Touch(unused, call, Region::Of(reinterpret_cast<uint64_t>(src), size), Use::kRead, Side::kDevice);

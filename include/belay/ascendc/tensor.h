@@ -236,9 +236,11 @@ class LocalMemAllocator {
   }
 
  private:
-  static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
-                                             TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
-  static constexpr TPosition kUsualPosition = kPositions[static_cast<int>(kMemory)];
+  static constexpr TPosition kUsualPosition = [] {
+    constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
+                                        TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+    return kPositions[static_cast<int>(kMemory)];
+  }();
 
   uint32_t next_ = 0;
 };
