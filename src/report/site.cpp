@@ -108,9 +108,8 @@ std::vector<Location> Locate(const Site* site) {
   // A kernel's own stub stands between its launch and belay.
   if (chain.size() > 1 && site->call.name == chain[0].function) chain.erase(chain.begin());
   // Recursion says nothing new after its first turn.
-  const auto repeats =
-      std::ranges::unique(chain, [](const auto& a, const auto& b) { return a.line == b.line && a.file == b.file; });
-  chain.erase(repeats.begin(), repeats.end());
+  const auto same_line = [](const Location& a, const Location& b) { return a.line == b.line && a.file == b.file; };
+  chain.erase(std::unique(chain.begin(), chain.end(), same_line), chain.end());
   return chain;
 }
 
