@@ -90,7 +90,7 @@ add_dependencies(belay belay_library)
 
 install(TARGETS belay belay_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(DIRECTORY include/ DESTINATION include)
-include(cmake/package.cmake OPTIONAL)
+include(cmake/package.cmake)
 
 if(BELAY_DEVELOP)
   include(cmake/programs.cmake)
