@@ -57,8 +57,8 @@ class Sorter {
         line_.program_arguments.assign(arguments_.begin() + next_ + 1, arguments_.end());
         break;
       }
-      if (IsOneOf(argument,
-                  {"--soc", "--npu-arch", "--cce-aicore-arch", "--compiler", "--threads", "--report", "--suppress"}) &&
+      if (IsOneOf(argument, {"--soc", "--npu-arch", "--cce-aicore-arch", "--compiler", "--threads", "--report",
+                             "--sarif", "--suppress"}) &&
           next_ + 1 < arguments_.size()) {
         rest.insert(rest.end(), {argument, arguments_[++next_]});
       } else if (next_ > 0 && !argument.starts_with('-')) {
@@ -186,6 +186,25 @@ void ChooseChip(CommandLine& line, const std::string& soc, std::string_view arch
   }
 }
 
+// The options that a built program reads from its environment.
+void AddProgramOptions(CLI::App& command, CommandLine& line) {
+  const auto flag = [&](const char* name, const char* variable, const char* help) {
+    command.add_flag_callback(
+        name, [&line, variable] { line.environment[variable] = "1"; }, help);
+  };
+  const auto option = [&](const char* name, const char* variable, const char* help) {
+    return command.add_option_function<std::string>(
+        name, [&line, variable](const std::string& value) { line.environment[variable] = value; }, help);
+  };
+  flag("--no-check", "BELAY_NO_CHECK", "Compute values only");
+  flag("--strict", "BELAY_STRICT", "Count warnings as errors");
+  flag("--zero-memory", "BELAY_ZERO_MEMORY", "Start memory as zeros, not NaNs");
+  option("--threads", "BELAY_THREADS", "Host threads; default: all usable processors")->check(CLI::Range(1, 1024));
+  option("--report", "BELAY_REPORT", "Write the findings to this file as JSON");
+  option("--sarif", "BELAY_SARIF", "Write the findings to this file as SARIF");
+  option("--suppress", "BELAY_SUPPRESS", "Read intended findings from this file")->check(CLI::ExistingFile);
+}
+
 void CheckOutputs(const CommandLine& line) {
   const bool has_objects = !line.compile_only && std::ranges::any_of(line.linker_flags, [](const std::string& flag) {
     return flag.starts_with('/');
@@ -198,9 +217,11 @@ void CheckOutputs(const CommandLine& line) {
   if (!line.runs && !line.program_arguments.empty()) throw Failure::Usage("arguments after -- are for belay run");
   if (line.compile_only && line.sources.size() > 1 && !line.output.empty())
     throw Failure::Usage("-c with -o takes one source");
-  const auto report = line.environment.find("BELAY_REPORT");
+  const auto variable = [&](const char* name) {
+    return line.environment.contains(name) ? line.environment.at(name) : "";
+  };
   for (const std::string& written :
-       {line.output, line.dependency_file, report != line.environment.end() ? report->second : ""}) {
+       {line.output, line.dependency_file, variable("BELAY_REPORT"), variable("BELAY_SARIF")}) {
     for (const Source& source : line.sources) {
       std::error_code missing;
       if (std::filesystem::equivalent(written, source.path, missing))
@@ -222,7 +243,9 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
   app.require_subcommand(0, 1);
   CLI::App* run = app.add_subcommand("run", "Compile and run: belay run [options] FILE... [-- ARGS]");
   CLI::App* cc = app.add_subcommand("cc", "Compile only, with -c, -o, -shared and -MD: belay cc [options] FILE...");
-  for (CLI::App* command : {run, cc}) {
+  CLI::App* profile = app.add_subcommand(
+      "profile", "Run, and estimate the time on the chip: belay profile [options] -o DIR FILE... [-- ARGS]");
+  for (CLI::App* command : {run, cc, profile}) {
     command->option_defaults()->take_last();
     command->footer(std::string(kCompilerHelp) + kStatusHelp);
     command->add_option("--soc", soc, fmt::format("The chip; default {}", kDefaultSoc));
@@ -235,24 +258,10 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
     command->add_option("--compiler", line.compiler, "g++ or clang++; default $BELAY_CXX, then g++");
     command->add_flag("-v,--verbose", line.verbose, "Print the commands that belay runs");
   }
-  const auto sets = [&](const char* variable) {
-    return [&line, variable](const std::string& value) { line.environment[variable] = value; };
-  };
-  run->add_flag_callback(
-      "--no-check", [&] { sets("BELAY_NO_CHECK")("1"); }, "Compute values only");
-  run->add_flag_callback(
-      "--strict", [&] { sets("BELAY_STRICT")("1"); }, "Count warnings as errors");
-  run->add_flag_callback(
-      "--zero-memory", [&] { sets("BELAY_ZERO_MEMORY")("1"); }, "Start memory as zeros, not NaNs");
-  run->add_option_function<std::string>("--threads", sets("BELAY_THREADS"),
-                                        "Host threads; default: all usable processors")
-      ->check(CLI::Range(1, 1024));
-  run->add_option_function<std::string>("--report", sets("BELAY_REPORT"), "Write the findings to this file as JSON");
-  run->add_option_function<std::string>("--suppress", sets("BELAY_SUPPRESS"), "Read intended findings from this file")
-      ->check(CLI::ExistingFile);
+  for (CLI::App* command : {run, profile}) AddProgramOptions(*command, line);
 
-  const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc"});
-  if (!arguments.empty() && IsOneOf(arguments[0], {"profile", "op"})) {
+  const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc", "profile"});
+  if (!arguments.empty() && IsOneOf(arguments[0], {"op"})) {
     throw Failure(kExitUnsupported, fmt::format("belay: the command '{}' is not in belay\n", arguments[0]));
   }
   try {
@@ -267,7 +276,11 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
   }
   if (!has_command) throw Failure(kExitUsage, app.help());
   if (!IsOneOf(auto_sync, {"on", "off"})) throw Failure::Usage("--cce-auto-sync takes on or off, not '{}'", auto_sync);
-  line.runs = run->parsed();
+  line.runs = !cc->parsed();
+  if (profile->parsed()) {
+    if (line.output.empty()) throw Failure::Usage("belay profile needs -o DIR, the directory for its report");
+    line.environment["BELAY_PROFILE"] = std::filesystem::absolute(std::exchange(line.output, ""));
+  }
   line.auto_sync = auto_sync == "on";
   ChooseChip(line, soc, architecture);
   CheckOutputs(line);
