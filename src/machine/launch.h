@@ -8,11 +8,14 @@
 
 #include "isa/soc.h"
 #include "machine/cross_core.h"
+#include "machine/loans.h"
 #include "machine/observer.h"
 #include "machine/parcels.h"
 #include "report/finding.h"
 
 namespace belay::machine {
+
+class LaunchTracer;
 
 struct LaunchPlan {
   using Body = void (*)(const void* arguments);
@@ -24,6 +27,10 @@ struct LaunchPlan {
   bool auto_sync = true;
   bool plain_call = false;  // one core, on whatever memory the caller has
   uint64_t work_number = 0;
+  const char* kernel = "";
+  bool host_memory = false;  // any of the host's addresses may serve as GM
+  std::span<const Loan> loans = {};
+  const void* caller = nullptr;  // names the launch for Cancel
 };
 
 class Launch {
@@ -44,7 +51,9 @@ class Launch {
   Parcels parcels;
   report::FindingSet findings;
   LaunchObserver* observer = nullptr;  // null when checks are off
+  LaunchTracer* tracer = nullptr;      // null unless it is profiled
   std::atomic<bool> faulted = false;   // some core was stopped
+  std::atomic<bool> cancelled = false;
 
  private:
   void FlushOutput();

@@ -116,6 +116,7 @@ void StartKernel(const KernelSpec& spec, const char* unit, const char* key, cons
       only_body != nullptr ? Variants::Pair{only_body, only_body} : Variants::Instance().Find(unit, key);
   machine::LaunchPlan plan = {FindSoc(spec.soc), {}, {}, CopyArguments(arguments, bytes), spec.auto_sync,
                               pending.empty()};
+  plan.kernel = spec.name;
   KernelBody merged = {0, -1, -1, nullptr};
   for (size_t kind = 0; kind < variants.size(); ++kind) {
     if (variants[kind] == nullptr) continue;
