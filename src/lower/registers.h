@@ -58,8 +58,15 @@ struct Registers : Core::Registers {
   uint8_t tile_events_made[kPipes][kPipes] = {};
 
   CubeRegisters cube;
-  std::unique_ptr<Core::Registers> tiles;
+  // Each of these has a type that only its own lowering knows.
+  std::unique_ptr<Core::Registers> tiles, leases, system, image;
 };
+
+template <typename T>
+T& Extension(std::unique_ptr<Core::Registers>& slot) {
+  if (!slot) slot = std::make_unique<T>();
+  return static_cast<T&>(*slot);
+}
 
 inline Registers& RegistersOf(Core& core) { return core.registers<Registers>(); }
 

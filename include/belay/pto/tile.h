@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "belay/isa/core.h"
+#include "belay/isa/tile_lease.h"
 #include "belay/pto/global_tensor.h"
 
 namespace belay::tiles {
@@ -38,7 +39,7 @@ class Placed {
   T* data_ = reinterpret_cast<T*>(uintptr_t{kUnassigned});
 };
 
-// In automatic mode a tile has memory from its first use to the end of its scope.
+// In automatic mode a tile has memory from its first use, until its scope ends or a later tile needs the room.
 template <typename T, typename Derived>
 class Placed<T, Derived, true> {
  public:
@@ -46,25 +47,30 @@ class Placed<T, Derived, true> {
   Placed(const Placed& other) { Place(other.data()); }
   Placed& operator=(const Placed&) = delete;
   ~Placed() {
-    if (owned_ != kUnassigned) ReleaseTile(Named("Tile"), Derived::Loc, owned_);
+    if (owned_ != 0) EndTileLease(Named("Tile"), owned_);
   }
 
   T*& data() const {
-    if (!std::exchange(placed_, true)) {
-      data_ = static_cast<T*>(AllocateTile(Named("Tile"), static_cast<const Derived*>(this)->Format()));
-      owned_ = AddressOf(data_);
+    if (std::exchange(placed_, true)) {
+      RenewTileLease(Named("Tile"), lease_);
+    } else {
+      const TileFormat& format = static_cast<const Derived*>(this)->Format();
+      const TileLease lease = LeaseTile(Named("Tile"), format);
+      data_ = static_cast<T*>(AssignTile(Named("Tile"), format, lease.address));
+      owned_ = lease_ = lease.number;
     }
     return data_;
   }
   void Place(void* data) {
     data_ = static_cast<T*>(data);
     placed_ = true;
+    lease_ = FindTileLease(Named("Tile"), Derived::Loc, AddressOf(data));
   }
 
  private:
   mutable T* data_ = nullptr;
   mutable bool placed_ = false;
-  mutable uint32_t owned_ = kUnassigned;
+  mutable uint32_t lease_ = 0, owned_ = 0;
 };
 
 }  // namespace belay::tiles
