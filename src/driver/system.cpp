@@ -80,6 +80,8 @@ std::string Environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+Path Home() { return std::filesystem::canonical("/proc/self/exe").parent_path().parent_path(); }
+
 Path FindProgram(const std::string& name) {
   for (const std::string& directory :
        name.find('/') == std::string::npos ? SplitOn(Environment("PATH"), ':') : Strings{"."}) {

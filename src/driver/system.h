@@ -30,6 +30,9 @@ std::string Stamp(const Path& path);
 
 std::string Environment(const char* name);
 
+// The directory that holds belay's bin, lib, include and share.
+Path Home();
+
 // Where the shell would find the program; empty if nowhere.
 Path FindProgram(const std::string& name);
 

@@ -20,7 +20,7 @@ Path ChooseCompiler(std::string name) {
 
 Toolchain::Toolchain(const CommandLine& line)
     : line_(line),
-      prefix_(std::filesystem::canonical("/proc/self/exe").parent_path().parent_path()),
+      prefix_(Home()),
       compiler_(ChooseCompiler(line.compiler)),
       clang_(std::filesystem::canonical(compiler_).filename().string().find("clang") != std::string::npos ||
              compiler_.filename().string().find("clang") != std::string::npos) {
