@@ -12,12 +12,15 @@ void CrossCore::Counter::Audit(uint64_t position, uint32_t receiver) {
   }
 }
 
-std::vector<uint32_t> CrossCore::Set(const Route& route, const Signal& signal) {
+std::vector<uint32_t> CrossCore::Set(const Route& route, Signal& signal) {
   const std::lock_guard lock(mutex_);
   Meeting& meeting = meetings_[route];
   const uint64_t round = meeting.sets_by_sender[signal.sender]++ - meeting.completed;
-  if (round == meeting.rounds.size()) meeting.rounds.emplace_back();
+  if (round == meeting.rounds.size()) {
+    meeting.rounds.emplace_back().second.round = {++rounds_, route.senders.size(), route.receivers.size()};
+  }
   auto& [arrivals, merged] = meeting.rounds[round];
+  signal.round = merged.round;
   merged.view.Join(signal.view);
   if (signal.sender < merged.sender) std::tie(merged.sender, merged.site) = std::tie(signal.sender, signal.site);
   if (++arrivals < route.senders.size()) return {};

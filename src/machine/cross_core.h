@@ -23,6 +23,13 @@ struct Route {
   auto operator<=>(const Route&) const = default;
 };
 
+// One use of a route: all its senders arrive, and then all its receivers go on.
+struct Round {
+  uint64_t number = 0;
+  uint32_t senders = 0;
+  uint32_t receivers = 0;
+};
+
 class CrossCore {
  public:
   // Channels from here up stand for barriers in software, which have no 4-bit counter to overflow.
@@ -33,6 +40,7 @@ class CrossCore {
     order::View view;
     const report::Site* site = nullptr;
     uint32_t sender = UINT32_MAX;  // the lowest one
+    Round round = {};
   };
 
   struct Counts {
@@ -50,8 +58,8 @@ class CrossCore {
 
   explicit CrossCore(const Grid& grid) : grid_(grid) {}
 
-  // Returns the cores whose counters went up.
-  std::vector<uint32_t> Set(const Route& route, const Signal& signal);
+  // Fills in the signal's round, and returns the cores whose counters went up.
+  std::vector<uint32_t> Set(const Route& route, Signal& signal);
 
   // Null if the counter is 0. `tick` is the receiver's scalar epoch when it issued the wait.
   std::shared_ptr<const Signal> TryWait(uint32_t receiver, uint32_t channel, order::Tick tick);
@@ -79,6 +87,7 @@ class CrossCore {
 
   Grid grid_;
   std::mutex mutex_;
+  uint64_t rounds_ = 0;
   std::map<Route, Meeting> meetings_;
   std::map<std::pair<uint32_t, uint32_t>, Counter> counters_;
 };

@@ -4,6 +4,7 @@
 
 #include "machine/core.h"
 #include "machine/scheduler.h"
+#include "machine/tracer.h"
 
 namespace belay::machine {
 
@@ -14,6 +15,13 @@ std::string DescribeFlag(Dialect dialect, Pipe from, Pipe to, uint32_t id) {
   return dialect == Dialect::kAscendC ? fmt::format("flag {}_{} id {}", Name(from), Name(to), id)
                                       : fmt::format("flag PIPE_{} to PIPE_{} id {}", Name(from), Name(to), id);
 }
+
+Pipes::Pipes(Core& core, uint32_t id, bool ordered)
+    : core_(core), ordered_(ordered), traced_(core.launch().tracer != nullptr ? 1 : 0), ordering_(id) {
+  if (traced_ != 0) tracer_ = core.launch().tracer->Trace(core);
+}
+
+Pipes::~Pipes() = default;
 
 template <typename Work>
 void Pipes::Submit(Pipe pipe, const Work& work) {
@@ -68,7 +76,7 @@ void Pipes::WaitFlag(Pipe from, Pipe to, uint32_t id) {
 }
 
 void Pipes::Order(Pipe from, Pipe to) {
-  if (!stalled()) {
+  if ((stalled_ | traced_) == 0) {
     if (ordered_) Acquire(to, ordering_.Release(from));
     return;
   }
@@ -76,9 +84,21 @@ void Pipes::Order(Pipe from, Pipe to) {
   Submit(to, Wait{{from, to, kOwnId}});
 }
 
+void Pipes::Recycle(Pipe from, Pipe to) {
+  if (tracer_) {
+    const int pair = Index(from) * kPipes + Index(to);
+    const uint32_t turn = (turns_ ^= uint64_t{1} << pair) >> pair & 1;
+    tracer_->Set(from, to, Tracer::kLibraryIds + turn);
+    tracer_->Wait(from, to, Tracer::kLibraryIds + 1 - turn);
+  }
+  const Tracer::Mute mute(tracer());
+  Order(from, to);
+}
+
 void Pipes::Barrier(Pipe pipe) {
   if (pipe != Pipe::kAll) return Submit(pipe, Fence{});
   for (int each = 0; each < kPipes && stalled(); ++each) AwaitQueue(static_cast<Pipe>(each), 0);
+  if (tracer_) tracer_->Barrier(pipe);
   if (ordered_) Learn(ordering_.ReleaseAll());
 }
 
@@ -114,6 +134,7 @@ bool Pipes::Run(Pipe /*pipe*/, const Instruction& instruction) {
 
 bool Pipes::Run(Pipe pipe, Set set) {
   Flag& state = flag(set);
+  if (tracer_) tracer_->Set(pipe, set.to, set.id);
   if (state.raised++ == 0) [[likely]] {
     if (ordered_) state.token = ordering_.Release(pipe);
   } else if (ordered_) {
@@ -126,6 +147,7 @@ bool Pipes::Run(Pipe pipe, Wait wait) {
   Flag& state = flag(wait);
   if (state.raised == 0) return false;
   --state.raised;
+  if (tracer_) tracer_->Wait(wait.from, pipe, wait.id);
   if (!ordered_) return true;
   Acquire(pipe, state.token);
   if (state.raised > 0) [[unlikely]] {
@@ -137,6 +159,7 @@ bool Pipes::Run(Pipe pipe, Wait wait) {
 }
 
 bool Pipes::Run(Pipe pipe, Fence /*fence*/) {
+  if (tracer_) tracer_->Barrier(pipe);
   ordering_.Barrier(pipe);
   return true;
 }
@@ -147,8 +170,9 @@ bool Pipes::Run(Pipe pipe, const order::Clock& token) {
 }
 
 bool Pipes::Run(Pipe pipe, const Route& route) {
-  const CrossCore::Signal signal = {ordered_ ? ordering_.Export(pipe) : order::View(), core_.site(), core_.id()};
+  CrossCore::Signal signal = {ordered_ ? ordering_.Export(pipe) : order::View(), core_.site(), core_.id()};
   Wake(core_.launch().cross_core.Set(route, signal));
+  if (tracer_) tracer_->Signal(pipe, signal.round);
   core_.NoteProgress();
   return true;
 }
@@ -156,6 +180,7 @@ bool Pipes::Run(Pipe pipe, const Route& route) {
 bool Pipes::Run(Pipe pipe, Reception reception) {
   const auto signal = core_.launch().cross_core.TryWait(core_.id(), reception.channel, reception.tick);
   if (!signal) return false;
+  if (tracer_) tracer_->Receive(pipe, signal->round);
   if (core_.soc().arch == Arch::k3510) Acquire(pipe, core_.TakeParcels(signal->view));
   if (ordered_) Acquire(pipe, ordering_.Import(pipe, signal->view));
   return true;
@@ -183,8 +208,13 @@ bool Pipes::RunWithUnitFlag(const Instruction& instruction) {
       if (unit.full != producer) ordering_.Acquire(instruction.pipe, unit.token);
     });
   }
+  constexpr uint32_t kBytesPerId = 8 << 10;
+  const uint32_t id = Tracer::kLibraryIds + accumulator.address / kBytesPerId % (Tracer::kIds / 2);
+  const Pipe other = producer ? Pipe::kFix : Pipe::kM;
+  if (tracer_ && waits) tracer_->Trail(other, instruction.pipe, id);
   core_.Execute(instruction);
   if (instruction.unit_flag == UnitFlag::kFlip) {
+    if (tracer_) tracer_->Set(instruction.pipe, other, id);
     const Unit flipped = {ordering_.Release(instruction.pipe), producer};
     each_unit([&](Unit& unit) { unit = flipped; });
   }

@@ -14,20 +14,23 @@
 namespace belay::machine {
 
 class Core;
+class Tracer;
 
 class Pipes {
  public:
-  Pipes(Core& core, uint32_t id, bool ordered) : core_(core), ordered_(ordered), ordering_(id) {}
+  Pipes(Core& core, uint32_t id, bool ordered);
+  Pipes(const Pipes&) = delete;
+  ~Pipes();
 
   void Issue(const Instruction& instruction);
   void SetFlag(Pipe from, Pipe to, uint32_t id);
   void WaitFlag(Pipe from, Pipe to, uint32_t id);
 
-  // The usual case of each, in which nothing is stalled and the flag has been used before. False if this is not it.
+  // The usual case of each, in which nothing is stalled or traced and the flag has been used before. False otherwise.
   template <typename Site>
   bool TrySetFlag(Pipe from, Pipe to, uint32_t id, Site site) {
     Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
-    if (state == nullptr || (stalled_ | state->raised) != 0) return false;
+    if (state == nullptr || (stalled_ | traced_ | state->raised) != 0) return false;
     state->raised = 1;
     ++state->sets;
     if (!ordered_) return true;
@@ -37,7 +40,7 @@ class Pipes {
   }
   bool TryWaitFlag(Pipe from, Pipe to, uint32_t id) {
     Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
-    if (state == nullptr || stalled_ != 0 || state->raised != 1) return false;
+    if (state == nullptr || (stalled_ | traced_) != 0 || state->raised != 1) return false;
     state->raised = 0;
     ++state->waits;
     if (ordered_) Acquire(to, state->token);
@@ -48,6 +51,8 @@ class Pipes {
 
   // A set and a wait at once, as the compiler and the vendor's library insert them, on an id of their own.
   void Order(Pipe from, Pipe to);
+  // The same before a buffer is used again, where the vendor's library has two buffers and belay one.
+  void Recycle(Pipe from, Pipe to);
 
   void Signal(Pipe pipe, const Route& route);
   // With pipe S, this stops all issue.
@@ -70,6 +75,8 @@ class Pipes {
 
   order::Ordering& ordering() { return ordering_; }
   bool stalled() const { return stalled_ != 0; }
+  // Null unless the launch is profiled.
+  Tracer* tracer() const { return tracer_.get(); }
 
   template <typename Visit>
   void ForEachQueued(Visit visit) const {
@@ -145,6 +152,9 @@ class Pipes {
   Core& core_;
   const bool ordered_;  // whether anyone needs the clocks
   uint32_t stalled_ = 0;
+  const uint32_t traced_;
+  std::unique_ptr<Tracer> tracer_;
+  uint64_t turns_ = 0;  // a bit for each pair of pipes: which buffer is next
   bool draining_ = false;
   order::Ordering ordering_;
   Flag* flag_by_name_[kPipes + 1][kPipes + 1][kFlagIds + 1] = {};
