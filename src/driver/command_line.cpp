@@ -205,7 +205,26 @@ void AddProgramOptions(CLI::App& command, CommandLine& line) {
   option("--suppress", "BELAY_SUPPRESS", "Read intended findings from this file")->check(CLI::ExistingFile);
 }
 
+void AddToolOptions(CLI::App& app, CLI::App& run, CLI::App& cc, CommandLine& line) {
+  app.add_flag_callback(
+      "--home", [] { throw CLI::CallForVersion(Home(), 0); }, "Print the directory of belay's own files and exit");
+  run.add_flag_callback(
+      "--gdb",
+      [&line] {
+        line.debugs = true;
+        line.compiler_flags = Strings{"-g", "-O0"} + line.compiler_flags;
+      },
+      "Build with -g -O0 and start gdb, which stops at each finding");
+  cc.add_flag("--clangd", line.configures_clangd, "Print a .clangd file for these options, and compile nothing");
+  // For the Python module.
+  cc.add_option_function<std::string>("--exports", [&line](const std::string& code) {
+      line.exports = code;
+      line.preprocessor_flags.insert(line.preprocessor_flags.end(), {"-include", "belay/isa/exports.h"});
+    })->group("");
+}
+
 void CheckOutputs(const CommandLine& line) {
+  if (line.configures_clangd) return;
   const bool has_objects = !line.compile_only && std::ranges::any_of(line.linker_flags, [](const std::string& flag) {
     return flag.starts_with('/');
   });
@@ -259,6 +278,7 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
     command->add_flag("-v,--verbose", line.verbose, "Print the commands that belay runs");
   }
   for (CLI::App* command : {run, profile}) AddProgramOptions(*command, line);
+  AddToolOptions(app, *run, *cc, line);
 
   const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc", "profile"});
   if (!arguments.empty() && IsOneOf(arguments[0], {"op"})) {

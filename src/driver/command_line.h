@@ -24,6 +24,9 @@ struct CommandLine {
   bool watch_pointers = false;
   bool verbose = false;
   std::string compiler;
+  bool debugs = false;
+  bool configures_clangd = false;
+  std::optional<std::string> exports;  // C++ that ends the first source
 
   Strings include_directories;
   Strings preprocessor_flags;  // -I, -D and their kin

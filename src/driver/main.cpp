@@ -5,6 +5,7 @@
 #include <set>
 
 #include "driver/diagnosis.h"
+#include "driver/tools.h"
 #include "driver/unit.h"
 
 namespace belay::driver {
@@ -33,11 +34,17 @@ Entry Link(const std::vector<Entry>& units, const CommandLine& line, const Toolc
   const Path library = toolchain.library_directory();
   Strings objects;
   for (const Entry& unit : units) objects.push_back(unit.directory / kObjectFile);
-  // Even a program that calls nothing writes its report.
-  const Strings command =
-      Strings{toolchain.compiler()} + line.compiler_flags + objects + line.linker_flags +
-      Strings{"-pthread", "-Wl,--no-as-needed", library / "libbelay.so", "-Xlinker", "-rpath", "-Xlinker",
-              library,    "-Wl,--as-needed"};
+  // Even a program that calls nothing writes its report. Each library keeps to its own device code, as on the chip, and
+  // stays loaded, since findings point into it.
+  const Strings command = Strings{toolchain.compiler()} + line.compiler_flags + objects + line.linker_flags +
+                          Strings{"-pthread",
+                                  "-Wl,--no-as-needed",
+                                  library / "libbelay.so",
+                                  "-Xlinker",
+                                  "-rpath",
+                                  "-Xlinker",
+                                  library,
+                                  "-Wl,--as-needed,-Bsymbolic-functions,-z,nodelete"};
   return cache.Obtain(Hash(Strings{toolchain.identity(), fs::current_path()} + command), [&](const Path& directory) {
     std::set<std::string> inputs;
     std::string warnings;
@@ -94,6 +101,7 @@ void WriteDependencies(const CommandLine& line, Path output, std::span<const Ent
 
 void Main(const CommandLine& line) {
   const Toolchain toolchain(line);
+  if (line.configures_clangd) return fmt::print("{}", ClangdConfiguration(line, toolchain));
   const Cache cache = Cache::FromEnvironment();
   const std::vector<Entry> units = CompileAll(line, toolchain, cache);
   if (line.compile_only) {
@@ -111,6 +119,7 @@ void Main(const CommandLine& line) {
   cache.Trim();
   if (line.runs) {
     for (const auto& [name, value] : line.environment) setenv(name.c_str(), value.c_str(), 1);
+    if (line.debugs) BecomeDebugger(program.directory / kProgramFile, line.program_arguments);
     const std::string name = line.sources.empty() ? kProgramFile : Path(line.sources[0].path).stem();
     BecomeProgram(program.directory / kProgramFile, Strings{name} + line.program_arguments);
   }

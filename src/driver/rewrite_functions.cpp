@@ -1,6 +1,7 @@
 // Moves the body of each kernel into a local struct; see belay/isa/launch.h.
 #include <array>
 
+#include "driver/exports.h"
 #include "driver/pointers.h"
 #include "driver/rewriter.h"
 
@@ -209,6 +210,7 @@ std::string Rewrite(Tokens tokens, const RewriteOptions& options) {
   RewriteKeywords(tokens, options.pass);
   RewriteLaunches(tokens);
   RewriteFunctions(tokens, options);
+  if (options.exports && options.pass <= Pass::kHost) ExportKernels(tokens);
   return tokens.Rewritten();
 }
 

@@ -25,6 +25,7 @@ struct RewriteOptions {
   bool auto_sync = true;
   bool device_text_differs = false;
   std::optional<CoreKind> only_kind;  // from a -cube or -vec architecture flag
+  bool exports = false;
 };
 
 Needs Survey(const Tokens& tokens);

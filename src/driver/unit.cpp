@@ -26,7 +26,9 @@ class Unit {
 
   Strings Build() {
     const std::map<Pass, std::string> texts = ChoosePasses();
-    const std::string unit = Hash(texts.begin()->second);
+    // Two libraries in one process may differ only in their device code.
+    std::string unit = toolchain_.identity() + (needs_.watched_pointers ? " watched" : "");
+    for (const auto& [pass, text] : texts) unit = Hash(unit + Hash(text));
     std::vector<std::future<std::string>> passes;
     Strings objects;
     for (const auto& [pass, text] : texts) {
@@ -129,8 +131,10 @@ class Unit {
 
   std::string Compile(Pass pass, const std::string& text, const std::string& unit, const std::string& object) const {
     const bool device = pass > Pass::kHost;
-    std::string code = Rewrite(Tokens(text, libraries_), {pass, unit, std::string(line_.soc->name), line_.auto_sync,
-                                                          device_text_differs_, line_.only_kind});
+    std::string code =
+        Rewrite(Tokens(text, libraries_), {pass, unit, std::string(line_.soc->name), line_.auto_sync,
+                                           device_text_differs_, line_.only_kind, line_.exports.has_value()});
+    if (line_.exports && source_.path == line_.sources[0].path) code += "\n# 1 \"<python>\"\n" + *line_.exports + "\n";
     if (line_.soc_is_chosen && !device) {
       code += fmt::format(
           "\n# 1 \"<belay>\" 3\nnamespace belay {{ __attribute__((visibility(\"default\"))) void ChooseSoc(const "
@@ -194,6 +198,7 @@ bool MayBeOrderOfHeaders(std::string_view errors) {
 Entry CompileUnit(const Source& source, const CommandLine& line, const Toolchain& toolchain, const Cache& cache) {
   const std::string key =
       Hash(Strings{"unit", toolchain.identity(), std::filesystem::current_path(), source.path,
+                   line.exports && source.path == line.sources[0].path ? *line.exports : "",
                    fmt::format("{} {} {} {} {} {}", source.in_dialect, line.soc->name, line.soc_is_chosen,
                                line.only_kind ? Index(*line.only_kind) : -1, line.auto_sync, line.watch_pointers)} +
            line.preprocessor_flags);
