@@ -5,6 +5,7 @@
 
 #include "belay/isa/vector.h"
 #include "lower/operands.h"
+#include "machine/tracer.h"
 
 namespace belay {
 
@@ -175,6 +176,7 @@ Local ReserveBuffers(Call call, Pool* pool, Space space, uint32_t count, uint32_
     Place(core, slot, space, address, size).queue_buffer = static_cast<int16_t>(queue != nullptr ? slot : -1);
   }
   if (queue != nullptr) *queue = {static_cast<int16_t>(first), static_cast<uint8_t>(count)};
+  if (machine::Tracer* tracer = core.pipes().tracer()) tracer->Reserve(buffers[first].memory, count);
   return buffers[first].memory;
 }
 

@@ -193,9 +193,12 @@ class GlobalTensor {
   BELAY_API uint64_t GetSize() const { return count_; }
   BELAY_API void SetShapeInfo(const ShapeInfo& info) { shape_ = info; }
   BELAY_API ShapeInfo GetShapeInfo() const { return shape_; }
-  // L2 is coherent, so its hints change no value.
-  template <CacheRwMode = CacheRwMode::RW>
-  BELAY_API void SetL2CacheHint(CacheMode /*mode*/) {}
+  // L2 is coherent, so its hints change only the profile.
+  template <CacheRwMode kUse = CacheRwMode::RW>
+  BELAY_API void SetL2CacheHint(CacheMode mode) {
+    belay::HintL2(data_, belay::asc::BytesOf<T>(count_), kUse != CacheRwMode::WRITE, kUse != CacheRwMode::READ,
+                  mode == CacheMode::CACHE_MODE_DISABLE);
+  }
 
  private:
   PrimType* data_ = nullptr;

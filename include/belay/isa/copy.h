@@ -59,6 +59,9 @@ BELAY_ENTRY void CopyNdToNz(Call call, const End& dst, const End& src, const Fra
 BELAY_ENTRY void CopyNzToNd(Call call, const End& dst, const End& src, const FractalCopy& shape);
 BELAY_ENTRY void FillGlobal(Call call, const End& dst, uint64_t count, uint64_t bits);
 
+// With no `bytes`, it holds to the end of the allocation.
+BELAY_ENTRY void HintL2(const void* address, uint64_t bytes, bool reads, bool writes, bool bypass);
+
 BELAY_ENTRY void SetAtomicOp(Call call, Atomic op);
 BELAY_ENTRY void SetAtomicElement(Call call, Type type);
 // `shape` may be null.
