@@ -18,7 +18,7 @@ class AccessLog {
   void AddScalarStore(Range bytes, const report::Site* site, Tick tick);
 
   // Makes the access the next member of a series in GM, if it can be one.
-  bool ExtendSeries(const Region& region, Range bounds, const Origin& origin, Tick tick) {
+  [[gnu::always_inline]] bool ExtendSeries(const Region& region, Range bounds, const Origin& origin, Tick tick) {
     for (auto entry = recent_.rbegin(); entry != recent_.rend(); ++entry) {
       if (entry->origin() != origin || !entry->region.SameShape(region)) continue;
       const auto step = static_cast<int64_t>(region.address - entry->region.address);

@@ -14,6 +14,20 @@ using order::Clock;
 using report::Kind;
 using report::Severity;
 
+namespace {
+
+// Operands in GM and immediates have none.
+HotRegions::Slot* SlotOf(const Placement& placement) { return static_cast<HotRegions::Slot*>(placement.memo); }
+
+template <typename Visit>
+[[gnu::always_inline]] inline void ForEachOperand(const Instruction& instruction, const machine::Placements& placements,
+                                                  Visit visit) {
+  for (int i = 0; i < instruction.sources; ++i) visit(instruction.src[i], placements.src[i], Use::kRead);
+  visit(instruction.dst, placements.dst, machine::StoreOf(instruction));
+}
+
+}  // namespace
+
 CoreChecker::CoreChecker(machine::Core& core, LaunchChecker& launch)
     : core_(core),
       ordering_(core.pipes().ordering()),
@@ -36,46 +50,60 @@ inline void CoreChecker::ForEachHazard(const Probe& probe, const Clock& known, V
   }
 }
 
-inline AccessLog& CoreChecker::LogFor(const Probe& probe, Tick tick) {
-  Memory& state = memory(probe.space);
-  const Clock now = Clock::Only(probe.pipe, tick);
+[[gnu::always_inline]] inline AccessLog& CoreChecker::LogFor(Space space, Pipe pipe, Use use, Tick tick) {
+  Memory& state = memory(space);
+  const Clock now = Clock::Only(pipe, tick);
   state.last_use.Join(now);
-  if (probe.use != Use::kRead) state.last_write.Join(now);
-  auto& log = state.logs[Index(probe.pipe)][Index(probe.use)];
+  if (use != Use::kRead) state.last_write.Join(now);
+  auto& log = state.logs[Index(pipe)][Index(use)];
   if (!log) [[unlikely]] {
     log = std::make_unique<AccessLog>();
+    logs_on_chip_ |= space != Space::kGm;
   }
   return *log;
 }
 
-inline void CoreChecker::RecordInGm(const Probe& probe, const Origin& origin) {
-  const Tick tick = ordering_.now(probe.pipe);
+[[gnu::always_inline]] inline void CoreChecker::RecordInGm(const Region& region, Range bounds, Pipe pipe, Use use,
+                                                           const Origin& origin) {
+  if (use != Use::kRead) written_in_gm_.Cover(bounds);
+  const Tick tick = ordering_.now(pipe);
   // No later instruction of this core can race with a scalar load.
-  AccessLog& log = LogFor(probe, probe.pipe == Pipe::kS && probe.use == Use::kRead ? 0 : tick);
-  if (log.ExtendSeries(probe.region, probe.bounds, origin, tick)) return;
-  log.StartSeries(Access::Of(probe.region, probe.bounds, origin, tick, probe.pipe, probe.use));
+  AccessLog& log = LogFor(Space::kGm, pipe, use, pipe == Pipe::kS && use == Use::kRead ? 0 : tick);
+  if (log.ExtendSeries(region, bounds, origin, tick)) return;
+  log.StartSeries(Access::Of(region, bounds, origin, tick, pipe, use));
 }
 
 void CoreChecker::MakeRoom(Space space) {
   std::unique_ptr<HotRegions>& hot = memory(space).hot;
   if (!hot) hot = std::make_unique<HotRegions>();
   if (hot->HasRoom()) return;
+  ++generation_;
   for (const Access& access : hot->Take()) {
-    LogFor({access.region, access.bounds, space, access.pipe, access.use}, access.tick).AddCold(access);
+    LogFor(space, access.pipe, access.use, access.tick).AddCold(access);
   }
 }
 
-[[gnu::always_inline]] inline HotRegions::Slot* CoreChecker::Check(const Probe& probe, const Clock& known) {
-  if (probe.space == Space::kImmediate) return nullptr;
-  Memory& state = memory(probe.space);
-  HotRegions::Slot* slot = state.hot ? &state.hot->Find(probe.region, probe.bounds) : nullptr;
-  const bool logs_ordered = known.Covers(probe.use == Use::kRead ? state.last_write : state.last_use);
-  if ((slot != nullptr && !state.hot->IsOrdered(*slot, probe.use, known)) ||
-      (!logs_ordered && MayBeInLogs(probe, known))) {
-    ReportRaces(probe, known, slot);
-  }
-  if (slot == nullptr && cache_.HasDirtyLines()) CheckDirtyLines(probe);
-  return slot;
+void CoreChecker::FindSlots(const Instruction& instruction, const machine::Placements& placements) {
+  ForEachOperand(instruction, placements, [&](const Operand& operand, const Placement&, Use) {
+    if (operand.space >= Space::kGm) return;
+    if (const auto& hot = memory(operand.space).hot; !hot || !hot->HasRoom()) MakeRoom(operand.space);
+  });
+  ForEachOperand(instruction, placements, [&](const Operand& operand, const Placement& placement, Use) {
+    placement.memo = operand.space < Space::kGm ? &memory(operand.space).hot->Find(operand, placement.bounds) : nullptr;
+  });
+  placements.memo_generation = generation_;
+}
+
+void CoreChecker::CheckOperands(const Instruction& instruction, const machine::Placements& placements, Clock known) {
+  ForEachOperand(instruction, placements, [&](const Operand& operand, const Placement& placement, Use use) {
+    if (operand.space == Space::kImmediate) return;
+    const Probe probe = {operand, placement.bounds, operand.space, instruction.pipe, use};
+    HotRegions::Slot* slot = SlotOf(placement);
+    if ((slot != nullptr && !known.Covers(slot->Rivals(use))) || MayBeInLogs(probe, known)) {
+      ReportRaces(probe, known, slot);
+    }
+    if (slot == nullptr && cache_.HasDirtyLines()) CheckDirtyLines(probe);
+  });
 }
 
 bool CoreChecker::MayBeInLogs(const Probe& probe, const Clock& known) {
@@ -122,44 +150,57 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
   const bool fenced =
       instruction.in_order || pipe == Pipe::kS || (pipe == Pipe::kV && (orders_vector_work_ || CompilerSynchronizes()));
   const Clock known = ordering_.known(pipe).Joined(Clock::Only(pipe, fenced ? order::kNever : 0));
-  const Use store = instruction.atomic == Atomic::kNone ? Use::kWrite : Use::kAtomic;
-  const auto each_operand = [&](auto visit) __attribute__((always_inline)) {
-    for (int i = 0; i < instruction.sources; ++i) visit(i, instruction.src[i], placements.src[i], Use::kRead);
-    visit(Instruction::kMaxSources, instruction.dst, placements.dst, store);
-  };
+  if (placements.memo_generation != generation_) FindSlots(instruction, placements);
 
-  each_operand([&](int, const Operand& operand, const Placement&, Use) {
-    if (operand.space >= Space::kGm) return;
-    if (const auto& hot = memory(operand.space).hot; !hot || !hot->HasRoom()) MakeRoom(operand.space);
-  });
-  Slots slots;
-  each_operand([&](int i, const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
-    slots[i] = Check({operand, placement.bounds, operand.space, pipe, use}, known);
-  });
+  // Nearly always, one comparison shows that nothing which matters is still in flight.
+  Clock rivals;
+  bool doubtful = false;
+  ForEachOperand(
+      instruction,
+      placements, [&](const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
+        const HotRegions::Slot* slot = SlotOf(placement);
+        if (slot != nullptr) {
+          rivals.Join(slot->Rivals(use));
+          if (!logs_on_chip_) return;
+        } else if (operand.space == Space::kGm) {
+          doubtful |= cache_.HasDirtyLines();
+          if (use == Use::kRead && !written_in_gm_.Meets(placement.bounds)) return;
+        } else {
+          return;
+        }
+        rivals.Join(use == Use::kRead ? memory(operand.space).last_write : memory(operand.space).last_use);
+      });
+  if (doubtful || !known.Covers(rivals)) CheckOperands(instruction, placements, known);
 
   const report::Site* site = core_.site();
   const Clock now = Clock::Only(pipe, ordering_.now(pipe));
   bool all_defined = instruction.op != Op::kPoison;
-  each_operand([&](int i, const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
-    if (slots[i] != nullptr) {
-      if (operand.space != Space::kLatch) slots[i]->Record(pipe, use, now, site);
-      all_defined &= slots[i]->defined_in == era_;
-    } else if (operand.space == Space::kGm) {
-      RecordInGm({operand, placement.bounds, Space::kGm, pipe, use},
-                 {site, placement.allocation, known.view(), known.view(), Fetch::kCached});
-      all_defined &= use == Use::kWrite || !placement.maybe_fresh;
-    }
-  });
+  ForEachOperand(
+      instruction,
+      placements, [&](const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
+        if (HotRegions::Slot* slot = SlotOf(placement)) {
+          if (operand.space != Space::kLatch) slot->Record(pipe, use, now, site);
+          all_defined &= slot->defined_in == era_;
+        } else if (operand.space == Space::kGm) {
+          RecordInGm(operand, placement.bounds, pipe, use,
+                     {site, placement.allocation, known.view(), known.view(), Fetch::kCached});
+          all_defined &= use == Use::kWrite || !placement.maybe_fresh;
+        }
+      });
 
-  if (!all_defined) FollowDefinedness(instruction, placements, slots);
+  if (!all_defined) FollowDefinedness(instruction, placements);
   if (instruction.dst.space == Space::kGm &&
       placements.dst.bounds.end - instruction.dst.address <= SignalBoard::kLargestSignal) {
     PostCopy(instruction, placements.dst.bounds);
   }
 }
 
-void CoreChecker::FollowDefinedness(const Instruction& instruction, const machine::Placements& placements,
-                                    const Slots& slots) {
+void CoreChecker::FollowDefinedness(const Instruction& instruction, const machine::Placements& placements) {
+  // Scratch is spoilt again and again, which changes nothing for the other slots.
+  if (instruction.op == Op::kPoison && instruction.dst.space != Space::kGm &&
+      definedness_.in(instruction.dst.space).None(placements.dst.bounds)) {
+    return;
+  }
   if (const auto leak = definedness_.Flow(instruction, placements)) {
     core_.Warn(Kind::kUninitialized, "{} {}, which come from memory that nothing has written",
                leak->space == Space::kGm ? "atomically updates" : "writes to GM the contents of",
@@ -170,9 +211,10 @@ void CoreChecker::FollowDefinedness(const Instruction& instruction, const machin
     slot->defined_in = definedness_.in(space).All(slot->bounds) ? era_ : 0;
     return slot->defined_in == era_;
   };
-  if (!note(slots.back(), instruction.dst.space)) ++era_;
+  if (!note(SlotOf(placements.dst), instruction.dst.space)) ++era_;
   for (int i = 0; i < instruction.sources; ++i) {
-    if (slots[i] != nullptr && slots[i]->defined_in != era_) note(slots[i], instruction.src[i].space);
+    HotRegions::Slot* slot = SlotOf(placements.src[i]);
+    if (slot != nullptr && slot->defined_in != era_) note(slot, instruction.src[i].space);
   }
 }
 
@@ -229,7 +271,7 @@ bool CoreChecker::AccessUb(Range bytes, Use use) {
 
 void CoreChecker::RecordScalarStore(Range bytes) {
   const Tick tick = ordering_.now(Pipe::kS);
-  LogFor({{}, bytes, Space::kUb, Pipe::kS, Use::kWrite}, tick).AddScalarStore(bytes, core_.site(), tick);
+  LogFor(Space::kUb, Pipe::kS, Use::kWrite, tick).AddScalarStore(bytes, core_.site(), tick);
 }
 
 void CoreChecker::CheckUbAccess(Range bytes, Use use) {
@@ -294,7 +336,7 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
 
   if (meets_copies && fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
   origin.fetch = placement.uncached ? Fetch::kUncached : has_cleaned_ ? Fetch::kAfterInvalidation : Fetch::kCached;
-  RecordInGm(probe, origin);
+  RecordInGm(region, bytes, Pipe::kS, use, origin);
   if (std::exchange(last_loaded_block_, block) != block || fill == nullptr) {
     pending_load_ = {bytes.begin, fill == nullptr ? std::optional(known) : std::nullopt};
   }

@@ -33,9 +33,6 @@ class CoreChecker final : public machine::Observer {
     std::array<std::array<std::unique_ptr<AccessLog>, kUses>, kPipes> logs;
   };
 
-  // The destination's comes last. Operands in GM and immediates have none.
-  using Slots = std::array<HotRegions::Slot*, Instruction::kMaxSources + 1>;
-
   // The access being checked.
   struct Probe {
     const Region& region;
@@ -52,7 +49,7 @@ class CoreChecker final : public machine::Observer {
   };
 
   Memory& memory(Space space) { return memories_[Index(space)]; }
-  AccessLog& LogFor(const Probe& probe, Tick tick);
+  AccessLog& LogFor(Space space, Pipe pipe, Use use, Tick tick);
   order::Clock KnownToScalars() const {
     return ordering_.known(Pipe::kS).Joined(order::Clock::Only(Pipe::kS, order::kNever));
   }
@@ -60,13 +57,14 @@ class CoreChecker final : public machine::Observer {
 
   template <typename Visit>
   void ForEachHazard(const Probe& probe, const order::Clock& known, Visit visit);
-  HotRegions::Slot* Check(const Probe& probe, const order::Clock& known);
+  void FindSlots(const Instruction& instruction, const machine::Placements& placements);
+  void CheckOperands(const Instruction& instruction, const machine::Placements& placements, order::Clock known);
   bool MayBeInLogs(const Probe& probe, const order::Clock& known);
   void ReportRaces(const Probe& probe, const order::Clock& known, HotRegions::Slot* slot);
   void CheckDirtyLines(const Probe& probe);
   void MakeRoom(Space space);
-  void RecordInGm(const Probe& probe, const Origin& origin);
-  void FollowDefinedness(const Instruction& instruction, const machine::Placements& placements, const Slots& slots);
+  void RecordInGm(const Region& region, Range bounds, Pipe pipe, Use use, const Origin& origin);
+  void FollowDefinedness(const Instruction& instruction, const machine::Placements& placements);
   void RecordScalarStore(Range bytes);
   void CheckUbAccess(Range bytes, Use use);
   bool CheckScalar(const Probe& probe);
@@ -85,6 +83,9 @@ class CoreChecker final : public machine::Observer {
   Definedness definedness_;
   // A slot whose `defined_in` is this is wholly defined. It moves on whenever bytes may have become undefined.
   uint64_t era_ = 1;
+  uint64_t generation_ = 1;  // of the slots, which placements remember
+  bool logs_on_chip_ = false;
+  Range written_in_gm_ = kNoRange;
 
   // Loops of scalar accesses to UB ask once for each granule. It is free of hazards until the next instruction.
   struct Granule {

@@ -75,6 +75,11 @@ bool DefinedBytes::All(Range range) {
          AllSet(coarse_, inner_begin / 64, inner_end / 64);
 }
 
+bool DefinedBytes::None(Range range) {
+  Grow(range.end);
+  return FirstEqual(fine_, range.begin, range.end, true) == range.end;
+}
+
 void DefinedBytes::Define(Range range) {
   Grow(range.end);
   Assign(fine_, range.begin, range.end, true);

@@ -12,6 +12,7 @@ namespace belay::check {
 class DefinedBytes {
  public:
   bool All(Range range);
+  bool None(Range range);
   void Define(Range range);
   void Undefine(Range range);
 

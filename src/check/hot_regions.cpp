@@ -18,6 +18,7 @@ HotRegions::Slot& HotRegions::Add(const Region& region, Range bounds) {
   slot.region = region;
   slot.bounds = bounds;
   slot.neighbours = neighbours;
+  slot.first = slots_.data();
   return slot;
 }
 

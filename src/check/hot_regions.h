@@ -17,12 +17,22 @@ class HotRegions {
     order::Clock written;
     order::Clock used;        // read or written
     uint64_t neighbours = 0;  // a bit for each slot that shares bytes with this one
+    const Slot* first;        // of the table
     uint64_t defined_in = 0;  // the caller's
     Range bounds;
     order::Clock read;
     std::array<std::array<const report::Site*, kPipes>, 2> sites;
 
     const order::Clock& Conflicting(Use use) const { return use == Use::kRead ? written : used; }
+
+    // The latest accesses to any of the slot's bytes that may conflict with this use.
+    order::Clock Rivals(Use use) const {
+      order::Clock latest = Conflicting(use);
+      for (uint64_t rest = neighbours; rest != 0; rest &= rest - 1) {
+        latest.Join(first[std::countr_zero(rest)].Conflicting(use));
+      }
+      return latest;
+    }
 
     void Record(Pipe pipe, Use use, const order::Clock& tick, const report::Site* site) {
       (use == Use::kRead ? read : written).Join(tick);
@@ -44,15 +54,6 @@ class HotRegions {
       // One plain run has strides that mean nothing.
       if (region.bytes == bounds.end - bounds.begin || slot->region.SameShape(region)) return *slot;
     }
-  }
-
-  // False if some access to the slot's bytes may conflict with this one.
-  bool IsOrdered(const Slot& slot, Use use, const order::Clock& known) const {
-    order::Clock latest = slot.Conflicting(use);
-    for (uint64_t rest = slot.neighbours; rest != 0; rest &= rest - 1) {
-      latest.Join(slots_[std::countr_zero(rest)].Conflicting(use));
-    }
-    return known.Covers(latest);
   }
 
   // Visits the accesses later than `known` that conflict with this one, with some bytes that they share.

@@ -16,10 +16,46 @@ struct Pointers {
   std::array<const std::byte*, Instruction::kMaxSources> src;
 };
 
+// `count` rows of `length` elements.
+struct Rows {
+  struct Source {
+    const std::byte* data;
+    size_t stride;
+    bool splat;
+  };
+
+  size_t length;
+  size_t count;
+  std::byte* dst;
+  size_t dst_stride;
+  std::array<Source, Instruction::kMaxSources> src;
+  size_t index_bytes = 0;  // for kArgMax and kArgMin
+
+  static Rows Flat(void* dst, const void* src, size_t length) {
+    return {length, 1, static_cast<std::byte*>(dst), 0, {{{static_cast<const std::byte*>(src), 0, false}}}};
+  }
+};
+
+using RowKernel = void (*)(const Rows&);
+
 // Whether Execute has this operation for this type.
 bool Supports(Op op, Type type);
 
 void Execute(const Instruction& instruction, const Pointers& pointers);
+
+// The same in two parts, for an instruction that may run many times. The caller sets where the rows start.
+struct Job {
+  Rows rows;
+  RowKernel kernel;  // null unless one call does it all
+};
+void Plan(const Instruction& instruction, Job& job);
+void RunInSteps(const Instruction& instruction, const Job& job);
+inline void Run(const Instruction& instruction, const Job& job) {
+  job.kernel != nullptr ? job.kernel(job.rows) : RunInSteps(instruction, job);
+}
+
+// Copies rows of whole cache lines straight to memory, so that they need not be read first. False if they are not such.
+bool TryStream(const Rows& rows);
 
 void Poison(std::byte* memory, size_t bytes);
 

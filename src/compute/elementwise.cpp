@@ -48,24 +48,43 @@ constexpr bool Exists(Op op, Type type) {
   }
 }
 
+constexpr float kUsualExponent = 86;
+
+// Takes several vectors a step at a time, since each step waits long for the one before.
+template <size_t kVectors, class D, class V>
+HWY_INLINE void UsualExp(D d, V (&x)[kVectors]) {
+  const hn::RebindToSigned<D> di;
+  const auto each = [](auto step) HWY_ATTR __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kVectors; ++i) step(i);
+  };
+  // x = n ln 2 + r. Adding 1.5 * 2^23 leaves n in the low bits, from where it goes into the exponent.
+  V shifted[kVectors];
+  V sum[kVectors];
+  each([&](size_t i) HWY_ATTR { shifted[i] = hn::MulAdd(x[i], hn::Set(d, 1.44269504F), hn::Set(d, 0x1.8p23F)); });
+  each([&](size_t i) HWY_ATTR {
+    const V n = hn::Sub(shifted[i], hn::Set(d, 0x1.8p23F));
+    x[i] = hn::MulAdd(n, hn::Set(d, -1.42860677e-6F), hn::MulAdd(n, hn::Set(d, -0.693145752F), x[i]));
+    sum[i] = hn::Set(d, 1.0F / 5040);
+  });
+#pragma GCC unroll 7
+  for (const float term : {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    each([&](size_t i) HWY_ATTR { sum[i] = hn::MulAdd(sum[i], x[i], hn::Set(d, term)); });
+  }
+  each([&](size_t i) HWY_ATTR {
+    x[i] = hn::BitCast(d, hn::Add(hn::BitCast(di, sum[i]), hn::ShiftLeft<23>(hn::BitCast(di, shifted[i]))));
+  });
+}
+
 // Highway's Exp and Log are accurate only for finite results.
 template <class D, class V>
 HWY_INLINE V FullRangeExp(D d, V x) {
-  const hn::RebindToSigned<D> di;
-  // x = n ln 2 + r. Adding 1.5 * 2^23 leaves n in the low bits, from where it goes into the exponent.
-  const V shifted = hn::MulAdd(x, hn::Set(d, 1.44269504F), hn::Set(d, 0x1.8p23F));
-  const V n = hn::Sub(shifted, hn::Set(d, 0x1.8p23F));
-  const V r = hn::MulAdd(n, hn::Set(d, -1.42860677e-6F), hn::MulAdd(n, hn::Set(d, -0.693145752F), x));
-  V sum = hn::Set(d, 1.0F / 5040);
-#pragma GCC unroll 7
-  for (const float term : {1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
-    sum = hn::MulAdd(sum, r, hn::Set(d, term));
-  }
-  const V normal = hn::BitCast(d, hn::Add(hn::BitCast(di, sum), hn::ShiftLeft<23>(hn::BitCast(di, shifted))));
-  const auto usual = hn::Lt(hn::Abs(x), hn::Set(d, 86.0F));
-  if (HWY_LIKELY(hn::AllTrue(d, usual))) return normal;
+  V normal[] = {x};
+  UsualExp(d, normal);
+  const auto usual = hn::Lt(hn::Abs(x), hn::Set(d, kUsualExponent));
+  if (HWY_LIKELY(hn::AllTrue(d, usual))) return normal[0];
   const V extreme = hn::IfThenElse(hn::IsNaN(x), x, hn::Exp(d, hn::Min(x, hn::Set(d, 89.0F))));
-  return hn::IfThenElse(usual, normal, extreme);
+  return hn::IfThenElse(usual, normal[0], extreme);
 }
 
 template <class D, class V>
@@ -122,6 +141,38 @@ struct Operation {
   }
 };
 
+// Softmax spends most of its time here. What is left of a row, or holds an extreme value, goes the common way.
+template <typename T>
+void MapExp(const Rows& rows) {
+  constexpr size_t kVectors = 4;
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  constexpr auto kCommon = Map<Operation<Op::kExp, T>, 1, T>;
+  const Tag<T> d;
+  const size_t length = rows.length;
+  if (length < kVectors * kLanes || rows.src[0].splat) return kCommon(rows);
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    size_t left = length;
+    for (; left >= kVectors * kLanes; left -= kVectors * kLanes) {
+      hn::Vec<Tag<T>> x[kVectors];
+      auto largest = hn::Zero(hn::RebindToSigned<Tag<T>>());
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        x[i] = Load<T>(d, from + i * kLanes * sizeof(T));
+        largest = hn::Max(largest, hn::BitCast(hn::RebindToSigned<Tag<T>>(), hn::Abs(x[i])));
+      }
+      if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Lt(hn::BitCast(d, largest), hn::Set(d, kUsualExponent))))) break;
+      UsualExp(d, x);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) Store<T>(x[i], to + i * kLanes * sizeof(T), kLanes);
+      from += kVectors * kLanes * sizeof(T);
+      to += kVectors * kLanes * sizeof(T);
+    }
+    if (left > 0) kCommon(Rows::Flat(to, from, left));
+  }
+}
+
 constexpr bool IgnoresSign(Op op) {
   return op == Op::kNot || (op >= Op::kAdd && op <= Op::kMul) || (op >= Op::kAnd && op <= Op::kShiftLeft) ||
          op == Op::kMulAdd;
@@ -133,6 +184,8 @@ constexpr RowKernel KernelFor() {
     return nullptr;
   } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && IgnoresSign(kOp)) {
     return KernelFor<kOp, std::make_unsigned_t<T>>();
+  } else if constexpr (kOp == Op::kExp) {
+    return MapExp<T>;
   } else {
     return Map<Operation<kOp, T>, Arity(kOp), T>;
   }

@@ -143,6 +143,41 @@ void Poison(std::byte* memory, size_t bytes) {
   fill_odd_byte(memory + bytes - 1);
 }
 
+void Plan(const Instruction& instruction, Job& job) {
+  const Operand& dst = instruction.dst;
+  const Operand& src = instruction.src[0];
+  const Op op = instruction.op;
+  Rows& rows = job.rows;
+  job.kernel = nullptr;
+  if ((dst.count[1] | dst.count[2]) != 1 || instruction.atomic != Atomic::kNone) return;
+  rows.count = dst.count[0];
+  rows.dst_stride = dst.stride[0];
+  for (int i = 0; i < instruction.sources; ++i) {
+    rows.src[i].stride = instruction.src[i].stride[0];
+    rows.src[i].splat = instruction.src[i].splat;
+  }
+  if (op == Op::kCopy) {
+    // Lowerings copy an operand onto itself to show the checker a write.
+    const bool idle = rows.dst == rows.src[0].data && dst.space != Space::kGm && dst.stride[0] == src.stride[0];
+    rows.length = dst.bytes;
+    job.kernel = idle ? [](const Rows&) {} : FindCopy(dst.bytes, src.space == Space::kGm && rows.count > 1);
+  } else if (op <= Op::kFill) {
+    rows.length = dst.elements();
+    job.kernel = op == Op::kFill ? FindFill(SizeOf(dst.type)) : FindArithmetic(op, dst.type);
+  } else if (IsReduction(op)) {
+    rows.length = src.elements();
+    rows.index_bytes = SizeOf(dst.type);
+    job.kernel = FindReduction(op, src.type);
+  }
+}
+
+void RunInSteps(const Instruction& instruction, const Job& job) {
+  Pointers pointers;
+  pointers.dst = job.rows.dst;
+  for (int i = 0; i < instruction.sources; ++i) pointers.src[i] = job.rows.src[i].data;
+  Execute(instruction, pointers);
+}
+
 void Execute(const Instruction& instruction, const Pointers& pointers) {
   const Operand& dst = instruction.dst;
   const Operand& src = instruction.src[0];
@@ -154,7 +189,7 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
   }
   switch (instruction.op) {
     case Op::kCopy:
-      return each(dst.bytes, Copy);
+      return each(dst.bytes, FindCopy(dst.bytes, false));
     case Op::kFill:
       return each(dst.elements(), [&](const Rows& rows) { Fill(SizeOf(dst.type), rows); });
     case Op::kConvert:

@@ -5,28 +5,6 @@
 
 namespace belay::compute {
 
-// `count` rows of `length` elements.
-struct Rows {
-  struct Source {
-    const std::byte* data;
-    size_t stride;
-    bool splat;
-  };
-
-  size_t length;
-  size_t count;
-  std::byte* dst;
-  size_t dst_stride;
-  std::array<Source, Instruction::kMaxSources> src;
-  size_t index_bytes = 0;  // for kArgMax and kArgMin
-
-  static Rows Flat(void* dst, const void* src, size_t length) {
-    return {length, 1, static_cast<std::byte*>(dst), 0, {{{static_cast<const std::byte*>(src), 0, false}}}};
-  }
-};
-
-using RowKernel = void (*)(const Rows&);
-
 // Null where the operation does not exist for the type.
 RowKernel FindElementwise(Op op, Type type);
 RowKernel FindFunction(Op op);  // on floats
@@ -44,9 +22,13 @@ void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& r
 // Writes first + i * step as 32-bit lanes: floats if `real`, else integers.
 void Iota(void* dst, size_t count, double first, double step, bool real);
 
-// Lengths are in bytes for Copy. Fill takes one element per row from src[0].
-void Copy(const Rows& rows);
-void Fill(uint32_t element_bytes, const Rows& rows);
+// Lengths are in bytes for a copy. One that `fetches` looks ahead of the rows that it copies.
+RowKernel FindCopy(size_t length, bool fetches);
+inline void Copy(const Rows& rows) { FindCopy(rows.length, false)(rows); }
+
+// A fill takes one element per row from src[0].
+RowKernel FindFill(uint32_t element_bytes);
+inline void Fill(uint32_t element_bytes, const Rows& rows) { FindFill(element_bytes)(rows); }
 
 // The source has rows.count rows of rows.length elements.
 void Transpose(uint32_t element_bytes, const Rows& rows);

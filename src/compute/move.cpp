@@ -7,83 +7,88 @@
 #include <hwy/highway.h>
 
 #include "compute/lanes-inl.h"
-#include "compute/transfer.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
 template <size_t kUnit>
-HWY_INLINE void CopyInUnits(Transfer rows) {
+HWY_INLINE void CopyRow(std::byte* to, const std::byte* from, size_t bytes) {
   const hn::CappedTag<uint8_t, kUnit> d;
   // The last vector overlaps its neighbour, so that nothing past the row is touched.
-  const size_t last = rows.bytes - hn::Lanes(d);
-  for (; rows.rows > 0; --rows.rows, rows.from += rows.from_stride, rows.to += rows.to_stride) {
-    HWY_UNROLL(2)
-    for (size_t done = 0; done < last; done += hn::Lanes(d))
-      StoreRaw(LoadRaw(d, rows.from + done), rows.to + done, kUnit);
-    StoreRaw(LoadRaw(d, rows.from + last), rows.to + last, kUnit);
-  }
+  const size_t last = bytes - hn::Lanes(d);
+  HWY_UNROLL(2)
+  for (size_t done = 0; done < last; done += hn::Lanes(d)) StoreRaw(LoadRaw(d, from + done), to + done, kUnit);
+  StoreRaw(LoadRaw(d, from + last), to + last, kUnit);
 }
 
-void CopyRows(const Transfer& rows) {
-  if (rows.bytes >= 64) return CopyInUnits<64>(rows);
-  if (rows.bytes >= 32) return CopyInUnits<32>(rows);
-  if (rows.bytes >= 16) return CopyInUnits<16>(rows);
-  if (rows.bytes >= 4) return CopyInUnits<4>(rows);
-  CopyInUnits<1>(rows);
+// Stores may alias anything, so the loop keeps its own copy of the description.
+template <typename Visit>
+HWY_INLINE void ForEachRow(const Rows& rows, Visit visit) {
+  const size_t length = rows.length;
+  const size_t to_stride = rows.dst_stride;
+  const size_t from_stride = rows.src[0].stride;
+  std::byte* to = rows.dst;
+  const std::byte* from = rows.src[0].data;
+  for (size_t left = rows.count; left > 0; --left, from += from_stride, to += to_stride) visit(to, from, length);
 }
+
+template <size_t kUnit>
+void CopyRows(const Rows& rows) {
+  ForEachRow(rows,
+             [](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR { CopyRow<kUnit>(to, from, bytes); });
+}
+
+constexpr size_t kBytesAhead = 2048;
 
 // The processor finds the next lines of a long row by itself, but not the next row.
-void FetchRows(const Transfer& transfer) {
-  constexpr size_t kBytesAhead = 2048;
-  if (transfer.rows == 1 || transfer.bytes < kCacheLineBytes || transfer.bytes > kBytesAhead) return CopyRows(transfer);
-  Transfer row = transfer;
-  row.rows = 1;
-  const size_t ahead = kBytesAhead / row.bytes * row.from_stride;
-  for (size_t left = transfer.rows; left > 0; --left, row.from += row.from_stride, row.to += row.to_stride) {
-    const std::byte* wanted = row.from + ahead;
+void FetchRows(const Rows& rows) {
+  const size_t span = rows.count * rows.src[0].stride;
+  const size_t ahead = kBytesAhead / rows.length * rows.src[0].stride;
+  const std::byte* const end = rows.src[0].data + span;
+  ForEachRow(rows, [=](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR {
     // After the last rows come, as a rule, the first rows of the tile to the right.
-    if (left * row.from_stride <= ahead) wanted += row.bytes - transfer.rows * row.from_stride;
-    for (size_t at = 0; at < row.bytes; at += kCacheLineBytes) __builtin_prefetch(wanted + at);
-    CopyInUnits<64>(row);
-  }
+    const std::byte* wanted = from + ahead + (from + ahead >= end ? bytes - span : 0);
+    for (size_t at = 0; at < bytes; at += kCacheLineBytes) __builtin_prefetch(wanted + at);
+    CopyRow<64>(to, from, bytes);
+  });
 }
 
-void StreamRows(const Transfer& transfer) {
-  const hn::CappedTag<uint32_t, kCacheLineBytes / 4> d;
-  Transfer rows = transfer;
-  for (; rows.rows > 0; --rows.rows, rows.from += rows.from_stride, rows.to += rows.to_stride) {
+RowKernel ChooseCopy(size_t bytes, bool fetches) {
+  if (bytes >= 64) return fetches && bytes <= kBytesAhead ? FetchRows : CopyRows<64>;
+  return bytes >= 32 ? CopyRows<32> : bytes >= 16 ? CopyRows<16> : bytes >= 4 ? CopyRows<4> : CopyRows<1>;
+}
+
+void StreamRows(const Rows& rows) {
+  ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR {
+    const hn::CappedTag<uint32_t, kCacheLineBytes / 4> d;
     HWY_UNROLL(2)
-    for (size_t done = 0; done < rows.bytes; done += 4 * hn::Lanes(d)) {
-      hn::Stream(LoadRaw(d, rows.from + done), d, reinterpret_cast<uint32_t*>(rows.to + done));
+    for (size_t done = 0; done < bytes; done += 4 * hn::Lanes(d)) {
+      hn::Stream(LoadRaw(d, from + done), d, reinterpret_cast<uint32_t*>(to + done));
     }
-  }
+  });
   hwy::FlushStream();
 }
 
 template <typename Visit>
-void WithSize(uint32_t bytes, Visit visit) {
+auto WithSize(uint32_t bytes, Visit visit) {
   if (bytes == 1) return visit(uint8_t{});
   if (bytes == 2) return visit(uint16_t{});
   if (bytes == 4) return visit(uint32_t{});
-  visit(uint64_t{});
+  return visit(uint64_t{});
 }
 
 template <typename T>
-void FillWith(Rows rows) {
-  const hn::ScalableTag<T> d;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const auto value = hn::Set(d, ReadElement<T>(rows.src[0].data + row * rows.src[0].stride));
-    std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
-      StoreRaw(value, to + done * sizeof(T), rows.length - done);
-    }
-  }
+void FillRows(const Rows& rows) {
+  ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t length) HWY_ATTR {
+    const hn::ScalableTag<T> d;
+    const auto value = hn::Set(d, ReadElement<T>(from));
+    for (size_t done = 0; done < length; done += hn::Lanes(d)) StoreRaw(value, to + done * sizeof(T), length - done);
+  });
 }
 
-void FillRows(uint32_t element_bytes, const Rows& rows) {
-  WithSize(element_bytes, [&]<typename T>(T) { FillWith<T>(rows); });
+RowKernel ChooseFill(uint32_t element_bytes) {
+  return WithSize(element_bytes, []<typename T>(T) -> RowKernel { return FillRows<T>; });
 }
 
 // Transposes a square of 128-bit rows: interleaving the two halves log2(edge) times is a transposition.
@@ -159,28 +164,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace belay::compute {
 
-HWY_EXPORT(CopyRows);
-HWY_EXPORT(FetchRows);
+HWY_EXPORT(ChooseCopy);
 HWY_EXPORT(StreamRows);
-HWY_EXPORT(FillRows);
+HWY_EXPORT(ChooseFill);
 HWY_EXPORT(TransposeRows);
 HWY_EXPORT(FindPoisonWord);
 
-void Copy(const Rows& rows) {
-  HWY_DYNAMIC_DISPATCH(CopyRows)
-  ({rows.dst, rows.src[0].data, rows.length, rows.count, rows.dst_stride, rows.src[0].stride});
+RowKernel FindCopy(size_t length, bool fetches) { return HWY_DYNAMIC_DISPATCH(ChooseCopy)(length, fetches); }
+
+bool TryStream(const Rows& rows) {
+  const size_t edges = reinterpret_cast<uintptr_t>(rows.dst) | rows.length | (rows.count > 1 ? rows.dst_stride : 0);
+  if (edges % kCacheLineBytes != 0) return false;
+  HWY_DYNAMIC_DISPATCH(StreamRows)(rows);
+  return true;
 }
 
-void CopyIn(const Transfer& transfer) { HWY_DYNAMIC_DISPATCH(FetchRows)(transfer); }
-
-void CopyOut(const Transfer& transfer, bool bypass_cache) {
-  const size_t edges =
-      reinterpret_cast<uintptr_t>(transfer.to) | transfer.bytes | (transfer.rows > 1 ? transfer.to_stride : 0);
-  if (bypass_cache && edges % kCacheLineBytes == 0) return HWY_DYNAMIC_DISPATCH(StreamRows)(transfer);
-  HWY_DYNAMIC_DISPATCH(CopyRows)(transfer);
-}
-
-void Fill(uint32_t element_bytes, const Rows& rows) { HWY_DYNAMIC_DISPATCH(FillRows)(element_bytes, rows); }
+RowKernel FindFill(uint32_t element_bytes) { return HWY_DYNAMIC_DISPATCH(ChooseFill)(element_bytes); }
 
 void Transpose(uint32_t element_bytes, const Rows& rows) { HWY_DYNAMIC_DISPATCH(TransposeRows)(element_bytes, rows); }
 

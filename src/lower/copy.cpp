@@ -7,8 +7,12 @@
 namespace belay {
 
 using lower::Core;
+using lower::Fingerprint;
+using lower::FingerprintOf;
 using lower::Kind;
+using lower::Lowering;
 using lower::Matrix;
+using lower::Pair;
 using lower::Pieces;
 using lower::RegistersOf;
 using lower::Use;
@@ -32,6 +36,26 @@ std::optional<Pipe> OpenPath(Core& core, const End& dst, const End& src) {
   }
   if (!core.Runs(chip == Space::kUb ? CoreKind::kVector : CoreKind::kCube)) return std::nullopt;
   return from == Space::kGm ? Pipe::kMte2 : to == Space::kGm ? Pipe::kMte3 : Pipe::kV;
+}
+
+Fingerprint With(Fingerprint call, const Bursts& bursts) {
+  call.Add(Pair(bursts.count, bursts.length), Pair(bursts.src_gap, bursts.dst_gap));
+  return call;
+}
+
+// Serves a copy whose lowering depends only on `call`, its ends and the atomic mode.
+template <typename Lower>
+[[gnu::always_inline]] inline void Serve(Core& core, Fingerprint call, const End& dst, const End& src, Lower lower) {
+  const auto open_and_lower = [&]() __attribute__((noinline)) {
+    if (const std::optional<Pipe> pipe = OpenPath(core, dst, src)) lower(*pipe);
+  };
+  const lower::Registers& registers = RegistersOf(core);
+  const void* gm = dst.local == nullptr ? dst.global : src.local == nullptr ? src.global : nullptr;
+  call.Add(Pair(Index(dst.type) << 8 | Index(src.type), Index(registers.atomic) << 8 | Index(registers.atomic_type)),
+           reinterpret_cast<uint64_t>(gm) & (SizeOf(dst.type) - 1));
+  const bool dst_held = lower::AddTensor(core, call, dst.local);
+  const bool src_held = lower::AddTensor(core, call, src.local);
+  dst_held&& src_held ? core.LowerOrReplay(call, gm, open_and_lower) : open_and_lower();
 }
 
 [[gnu::always_inline]] inline Operand BindEnd(Core& core, const End& end, Region region, Use use) {
@@ -68,6 +92,10 @@ void CopyBursts(Core& core, Pipe pipe, const End& dst, const End& src, uint32_t 
             BindEnd(core, src, Region::Of(0, bytes, {count, src_stride}), Use::kRead));
 }
 
+std::optional<uint64_t> PadBitsOf(Core& core, const Padding& padding) {
+  return padding.given ? padding.bits : RegistersOf(core).pad_bits;
+}
+
 void CopyInPadded(Core& core, const End& dst, const End& src, const Bursts& bursts, const Padding& padding) {
   const uint32_t size = SizeOf(dst.type);
   lower::CheckLimit(core, "leftPadding", padding.left, 0, kBlockBytes / size);
@@ -86,7 +114,7 @@ void CopyInPadded(Core& core, const End& dst, const End& src, const Bursts& burs
 
   const uint64_t tail = RoundUp(left + bursts.length, size);
   pieces.Poison(Pipe::kMte2, part(left + bursts.length, tail));
-  const std::optional<uint64_t> bits = padding.given ? padding.bits : RegistersOf(core).pad_bits;
+  const std::optional<uint64_t> bits = PadBitsOf(core, padding);
   for (const Operand& pad : {part(0, left), part(tail, whole)}) {
     if (padding.left == 0 && padding.right == 0) {
       Operand first = data;
@@ -181,42 +209,45 @@ void CopySlices(Call call, const End& dst, const End& src, const Slice* dst_slic
 void CopyElements(Call call, const End& dst, const End& src, uint32_t count) {
   Core& core = Core::Enter(call);
   if (lower::IsCubeCopy(core, dst, src)) return lower::CubeCopy(core, dst, src, count);
-  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
-  if (!pipe) return;
-  const uint64_t asked = uint64_t{count} * SizeOf(dst.type);
-  const uint64_t bytes = asked / kBlockBytes * kBlockBytes;
-  if (bytes != asked) {
-    core.Warn(Kind::kTruncated,
-              "is asked for {} bytes and copies {}, whole 32-byte blocks only; DataCopyPad copies any length", asked,
-              bytes);
-  }
-  CopyBursts(core, *pipe, dst, src, 1, bytes, 0, 0);
+  Serve(core, FingerprintOf(Lowering::kCopyElements, count), dst, src, [&](Pipe pipe) {
+    const uint64_t asked = uint64_t{count} * SizeOf(dst.type);
+    const uint64_t bytes = asked / kBlockBytes * kBlockBytes;
+    if (bytes != asked) {
+      core.Warn(Kind::kTruncated,
+                "is asked for {} bytes and copies {}, whole 32-byte blocks only; DataCopyPad copies any length", asked,
+                bytes);
+    }
+    CopyBursts(core, pipe, dst, src, 1, bytes, 0, 0);
+  });
 }
 
 void CopyBlocks(Call call, const End& dst, const End& src, const Bursts& bursts) {
   Core& core = Core::Enter(call);
   if (lower::IsCubeCopy(core, dst, src)) return lower::CubeCopy(core, dst, src, bursts);
-  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
-  if (!pipe) return;
-  lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
-  const uint64_t bytes = uint64_t{bursts.length} * kBlockBytes;
-  CopyBursts(core, *pipe, dst, src, bursts.count, bytes, bytes + uint64_t{bursts.dst_gap} * kBlockBytes,
-             bytes + uint64_t{bursts.src_gap} * kBlockBytes);
+  Serve(core, With(FingerprintOf(Lowering::kCopyBlocks, 0), bursts), dst, src, [&](Pipe pipe) {
+    lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
+    const uint64_t bytes = uint64_t{bursts.length} * kBlockBytes;
+    CopyBursts(core, pipe, dst, src, bursts.count, bytes, bytes + uint64_t{bursts.dst_gap} * kBlockBytes,
+               bytes + uint64_t{bursts.src_gap} * kBlockBytes);
+  });
 }
 
 void CopyBytes(Call call, const End& dst, const End& src, const Bursts& bursts, const Padding& padding) {
   Core& core = Core::Enter(call);
-  const std::optional<Pipe> pipe = OpenPath(core, dst, src);
-  if (!pipe) return;
-  lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
-  lower::CheckLimit(core, "blockLen", bursts.length, 0, (1 << 21) - 1);
-  if (*pipe == Pipe::kMte2) return CopyInPadded(core, dst, src, bursts, padding);
-  const uint64_t bytes = bursts.length;
-  const uint64_t src_stride = RoundUp(bytes, kBlockBytes) + uint64_t{bursts.src_gap} * kBlockBytes;
-  Pieces pieces(core);
-  IssueCopy(pieces, *pipe,
-            BindEnd(core, dst, Region::Of(0, bytes, {bursts.count, bytes + bursts.dst_gap}), Use::kWrite),
-            BindEnd(core, src, Region::Of(0, bytes, {bursts.count, src_stride}), Use::kRead));
+  const std::optional<uint64_t> bits = PadBitsOf(core, padding);
+  Fingerprint print = With(FingerprintOf(Lowering::kCopyBytes, bits.value_or(0), bits.has_value()), bursts);
+  print.Add(padding.left, padding.right);
+  Serve(core, print, dst, src, [&](Pipe pipe) {
+    lower::CheckLimit(core, "blockCount", bursts.count, 0, kMostBursts);
+    lower::CheckLimit(core, "blockLen", bursts.length, 0, (1 << 21) - 1);
+    if (pipe == Pipe::kMte2) return CopyInPadded(core, dst, src, bursts, padding);
+    const uint64_t bytes = bursts.length;
+    const uint64_t src_stride = RoundUp(bytes, kBlockBytes) + uint64_t{bursts.src_gap} * kBlockBytes;
+    Pieces pieces(core);
+    IssueCopy(pieces, pipe,
+              BindEnd(core, dst, Region::Of(0, bytes, {bursts.count, bytes + bursts.dst_gap}), Use::kWrite),
+              BindEnd(core, src, Region::Of(0, bytes, {bursts.count, src_stride}), Use::kRead));
+  });
 }
 
 void CopyNdToNz(Call call, const End& dst, const End& src, const FractalCopy& shape) {

@@ -1,5 +1,7 @@
 #include "lower/lanes.h"
 
+#include "machine/tracer.h"
+
 namespace belay {
 
 using lower::Core;
@@ -38,6 +40,17 @@ void SetMask(Call call, const Extent& mask) {
 
 namespace lower {
 
+void ApplyMask(Core& core, const Extent& extent) {
+  Registers& registers = RegistersOf(core);
+  if (extent.form == Extent::Form::kCount) {
+    registers.counter_mode = false;
+    registers.mask = {UINT64_MAX, UINT64_MAX};
+  } else {
+    if (extent.form != Extent::Form::kRegister) WriteMask(core, extent);
+    if (extent.form == Extent::Form::kRegister || registers.counter_mode) core.BlameMask(registers.mask_site);
+  }
+}
+
 Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands) {
   uint32_t widest = SizeOf(operands[0].tensor->type);
   for (const Strided& operand : operands) {
@@ -46,29 +59,23 @@ Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands
     dense_ = dense_ && operand.block_stride == 1;
     widest = std::max(widest, SizeOf(operand.tensor->type));
   }
-  per_repeat_ = kRepeatBytes / widest;
+  per_repeat_ = kRepeatBytes >> std::countr_zero(widest);
 
-  Registers& registers = RegistersOf(core);
+  const Registers& registers = RegistersOf(core);
   const bool own_count = extent.form == Extent::Form::kCount;
-  if (own_count) {
-    registers.counter_mode = false;
-    registers.mask = {UINT64_MAX, UINT64_MAX};
-  } else {
-    if (extent.form != Extent::Form::kRegister) WriteMask(core, extent);
-    if (extent.form == Extent::Form::kRegister || registers.counter_mode) core.BlameMask(registers.mask_site);
-  }
-
+  ApplyMask(core, extent);
   if (own_count || registers.counter_mode) {
     const uint64_t count = own_count ? extent.low : registers.mask[0] & UINT32_MAX;
     if (count > UINT32_MAX) core.Fail(Kind::kOperand, "has count {}", static_cast<int64_t>(count));
     mask_ = kAllLanes;
-    repeats_ = count / per_repeat_;
-    tail_ = count % per_repeat_;
+    repeats_ = count >> std::countr_zero(per_repeat_);
+    tail_ = count & (per_repeat_ - 1);
   } else {
     if (extent.repeats < 0) core.Fail(Kind::kOperand, "has repeatTime {}", extent.repeats);
     mask_ = __uint128_t{registers.mask[1]} << 64 | registers.mask[0];
     repeats_ = extent.repeats;
   }
+  if (machine::Tracer* tracer = core.tracer()) tracer->Repeat(repeats(), operands);
 }
 
 uint32_t Lanes::Next(uint32_t lane, bool set) const {

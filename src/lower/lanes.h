@@ -19,16 +19,19 @@ struct Patch {
     const uint32_t size = SizeOf(operand.tensor->type);
     const uint64_t block_stride = uint64_t{operand.block_stride} * kBlockBytes;
     const uint64_t repeat_stride = uint64_t{operand.repeat_stride} * kBlockBytes;
-    const uint32_t values = ValuesPerElement(operand.tensor->type);
-    const uint32_t offset = first * size / values;
+    const uint32_t packed = ValuesPerElement(operand.tensor->type) - 1;
+    const uint32_t offset = first * size >> packed;
     return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
-                      uint64_t{length} * size / values, {blocks, block_stride}, {repeats, repeat_stride});
+                      uint64_t{length} * size >> packed, {blocks, block_stride}, {repeats, repeat_stride});
   }
 };
 
+// Applies the call's mask to the core's register, as the vendor's library does.
+void ApplyMask(Core& core, const Extent& extent);
+
 class Lanes {
  public:
-  // Applies the call's mask to the core's register, as the vendor's library does.
+  // Also applies the mask.
   Lanes(Core& core, const Extent& extent, std::span<const Strided> operands);
 
   uint32_t per_repeat() const { return per_repeat_; }

@@ -5,6 +5,31 @@
 
 namespace belay::lower {
 
+using machine::Fingerprint;
+using machine::Pair;
+
+// The lowerings that loops may skip.
+enum class Lowering : uint8_t {
+  kTiles,
+  kLoadTile,
+  kStoreTile,
+  kMap,
+  kFuse,
+  kCast,
+  kCopyElements,
+  kCopyBlocks,
+  kCopyBytes
+};
+
+// Starts a fingerprint with the lowering and up to seven small options.
+template <typename... Options>
+[[gnu::always_inline]] inline Fingerprint FingerprintOf(Lowering lowering, uint64_t word, Options... options) {
+  static_assert(sizeof...(options) < sizeof word);
+  uint64_t bytes = 0;
+  ((bytes = bytes << 8 | static_cast<uint8_t>(options)), ...);
+  return {bytes << 8 | Index(lowering), word};
+}
+
 // Issues the pieces of what is one instruction on the chip. They do not race with each other.
 class Pieces {
  public:
@@ -38,6 +63,14 @@ inline bool MayBeFreed(Core& core, const Local& queued) {
   const auto& buffers = RegistersOf(core).buffers;
   return static_cast<size_t>(queued.queue_buffer) < buffers.size() &&
          buffers[queued.queue_buffer].state == Buffer::State::kFree;
+}
+
+// False if the tensor may have been freed, which no fingerprint shows.
+[[gnu::always_inline]] inline bool AddTensor(Core& core, Fingerprint& call, const Local* tensor) {
+  if (tensor == nullptr) return call.Add(UINT64_MAX, UINT64_MAX), true;
+  call.Add(Pair(tensor->address, tensor->buffer_begin),
+           Pair(tensor->buffer_end, Index(tensor->space) << 8 | Index(tensor->type)));
+  return tensor->queue_buffer < 0 || !MayBeFreed(core, *tensor);
 }
 
 // Checks that the tensor has memory, is not freed, and starts on a multiple of `alignment`.

@@ -7,6 +7,7 @@ using lower::CheckTile;
 using lower::Core;
 using lower::Dimension;
 using lower::Kind;
+using lower::Lowering;
 using lower::Matrix;
 using lower::Pieces;
 using lower::SpaceOf;
@@ -171,6 +172,30 @@ void CheckLayouts(Core& core, const TileView& tile, const GlobalView& global) {
   });
 }
 
+[[gnu::noinline]] void LoadVec(Core& core, const TileView& dst, const GlobalView& src) {
+  if (dst.format->padded || !IsPlain(dst, src)) return LoadSlices(core, dst, src);
+  Instruction load(Op::kCopy, Pipe::kMte2, {});
+  DescribePlain(dst, src, load.dst, load.src[load.sources++]);
+  core.Issue(load);
+}
+
+[[gnu::noinline]] void StoreVec(Core& core, const GlobalView& dst, const TileView& src, const TileDrain& drain) {
+  if (!IsPlain(src, dst)) return StoreSlices(core, dst, src, drain);
+  Instruction store(Op::kCopy, Pipe::kMte3, {});
+  DescribePlain(src, dst, store.src[store.sources++], store.dst);
+  store.atomic = static_cast<Atomic>(drain.atomic);
+  core.Issue(store);
+}
+
+[[gnu::always_inline]] inline lower::Fingerprint FingerprintOf(Lowering lowering, const TileView& tile,
+                                                               const GlobalView& global, pto::AtomicType atomic) {
+  lower::Fingerprint print = lower::FingerprintOf(lowering, Index(global.layout), global.type, atomic);
+  lower::AddTile(print, tile);
+#pragma GCC unroll 5
+  for (int i = 0; i < 5; ++i) print.Add(global.shape[i], global.stride[i]);
+  return print;
+}
+
 }  // namespace
 
 void lower::CheckGlobal(Core& core, const GlobalView& global) {
@@ -191,20 +216,16 @@ Matrix lower::MatrixOf(Core& core, const GlobalView& global) {
 void LoadTile(Call call, const TileView& dst, const GlobalView& src) {
   Core& core = Core::Enter(call);
   if (!lower::RunsHere(core, SpaceOf(dst))) return;
-  if (dst.format->padded || !IsPlain(dst, src)) return LoadSlices(core, dst, src);
-  Instruction load(Op::kCopy, Pipe::kMte2, {});
-  DescribePlain(dst, src, load.dst, load.src[load.sources++]);
-  core.Issue(load);
+  if (SpaceOf(dst) != Space::kUb || dst.format->convolution) return LoadSlices(core, dst, src);
+  core.LowerOrReplay(FingerprintOf(Lowering::kLoadTile, dst, src, {}), src.data, [&] { LoadVec(core, dst, src); });
 }
 
 void StoreTile(Call call, const GlobalView& dst, const TileView& src, const TileDrain& drain) {
   Core& core = Core::Enter(call);
   if (!lower::RunsHere(core, SpaceOf(src))) return;
-  if (!IsPlain(src, dst)) return StoreSlices(core, dst, src, drain);
-  Instruction store(Op::kCopy, Pipe::kMte3, {});
-  DescribePlain(src, dst, store.src[store.sources++], store.dst);
-  store.atomic = static_cast<Atomic>(drain.atomic);
-  core.Issue(store);
+  if (SpaceOf(src) != Space::kUb || src.format->convolution) return StoreSlices(core, dst, src, drain);
+  core.LowerOrReplay(FingerprintOf(Lowering::kStoreTile, src, dst, drain.atomic), dst.data,
+                     [&] { StoreVec(core, dst, src, drain); });
 }
 
 // The data passes through the tile, which afterwards holds nothing that a program may rely on.

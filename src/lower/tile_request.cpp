@@ -17,7 +17,7 @@ void TileRequest::StartUnusually(Type type, Style style) {
   }
   if (!Is2201(core)) return;
   if (style == Style::kScalar || (style == Style::kScalarIntegers && !IsFloat(type))) {
-    core.pipes().Order(Pipe::kV, Pipe::kS);
+    core.Order(Pipe::kV, Pipe::kS);
     pipe_ = Pipe::kS;
   } else {
     staged_ = style != Style::kDirect && core.checked();
@@ -26,14 +26,14 @@ void TileRequest::StartUnusually(Type type, Style style) {
 
 // A staged instruction's last step comes after a barrier, and writes the result.
 void TileRequest::FinishUnusually() {
-  if (pipe_ == Pipe::kS) return core.pipes().Order(Pipe::kS, Pipe::kV);
+  if (pipe_ == Pipe::kS) return core.Order(Pipe::kS, Pipe::kV);
   if (!result_) return;
   Barrier();
   pieces_->IssueJoined({Op::kCopy, pipe_, *result_, *result_});
 }
 
 void TileRequest::Barrier() {
-  core.pipes().Barrier(Pipe::kV);
+  core.Order(Pipe::kV, Pipe::kV);
   pieces_.emplace(core);
 }
 

@@ -64,7 +64,7 @@ constexpr Row kRows[] = {
     {{Named::TSEL, Named::TSELS}, {SelectTiles, kWords, kCopy, kStaged}},
     {{Named::TCI}, {CountUp, kWords, kIota, kStaged}},
     {{Named::TTRI}, {FillTriangle, kWords, kFill, kStaged}},
-{{Named::TRANDOM}, {FillRandom}},
+    {{Named::TRANDOM}, {FillRandom}},
 
     {{Named::TPARTADD}, {MapPartialTiles, kNumbers, kAdd}},
     {{Named::TPARTMUL}, {MapPartialTiles, kNumbers, kMul}},
@@ -130,15 +130,27 @@ constexpr auto kRules = [] {
   return rules;
 }();
 
+[[gnu::noinline]] void LowerTiles(Core& core, const TileRule& rule, std::span<const TileOperand> operands) {
+  TileRequest request(core, rule, operands);
+  rule.lower(request);
+  request.Finish();
+}
+
 }  // namespace
 }  // namespace lower
 
 void ComputeTiles(Call call, pto::Op op, const TileOperand* operands, uint32_t count) {
   lower::Core& core = lower::Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  lower::TileRequest request(core, lower::kRules[Index(op)], {operands, count});
-  request.rule.lower(request);
-  request.Finish();
+  const std::span all(operands, count);
+  lower::Fingerprint print = lower::FingerprintOf(lower::Lowering::kTiles, Index(op), count);
+  bool constant = true;
+  for (const auto& [tile, bits] : all) {
+    lower::AddTile(print, tile, bits);
+    constant &= tile.format == nullptr || !tile.format->convolution;
+  }
+  const auto lower = [&] { lower::LowerTiles(core, lower::kRules[Index(op)], all); };
+  constant ? core.LowerOrReplay(print, nullptr, lower) : lower();
 }
 
 }  // namespace belay

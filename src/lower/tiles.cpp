@@ -114,35 +114,6 @@ void* AssignTile(Call call, const TileFormat& format, uint64_t address) {
   return lower::PointerTo(core, format.location, address);
 }
 
-void* AllocateTile(Call call, const TileFormat& format) {
-  constexpr uint32_t kLibraryScratch = 8 << 10;
-  constexpr uint32_t kAlignment = 1024;
-  Core& core = Core::Enter(call);
-  const Space space = lower::SpaceOf(format.location);
-  if (space == Space::kImmediate) core.Fail(Kind::kUnsupported, "of type Ctrl is not in belay");
-  const uint32_t capacity =
-      core.soc().capacity(space) - (space == Space::kUb && lower::Is2201(core) ? kLibraryScratch : 0);
-  const uint64_t bytes =
-      RoundUp(lower::BytesOf(format), space == Space::kL0c ? kAlignment : lower::AlignmentOf(format.location));
-  if (bytes > capacity)
-    core.Fail(Kind::kCapacity, "needs {} bytes of {}, which has {} for tiles", bytes, Name(space), capacity);
-  auto& taken = lower::TileRegistersOf(core).allocated[Index(format.location)];
-  uint64_t address = 0;
-  auto next = taken.begin();
-  while (next != taken.end() && next->begin < address + bytes) address = (next++)->end;
-  if (address + bytes > capacity) {
-    core.Fail(Kind::kUnsupported, "must share {} with tiles still in scope, which is not in belay; narrow their scopes",
-              Name(space));
-  }
-  taken.insert(next, {address, address + bytes});
-  return lower::PointerTo(core, format.location, address);
-}
-
-void ReleaseTile(Call call, pto::TileType location, uint32_t address) {
-  std::erase_if(lower::TileRegistersOf(Core::Enter(call)).allocated[Index(location)],
-                [&](const Range& range) { return range.begin == address; });
-}
-
 // The counter must exist; belay keeps the count itself.
 void MeetAtCounter(Call call, Parties parties, void* counter, int32_t cores) {
   Core& core = Core::Enter(call);
@@ -151,6 +122,8 @@ void MeetAtCounter(Call call, Parties parties, void* counter, int32_t cores) {
                        (parties != Parties::kVectors ? grid.Members(CoreKind::kCube) : 0);
   if ((members >> core.id() % grid.width() & 1) == 0) return;
   const int64_t in_block = std::popcount(static_cast<uint32_t>(members));
+  if (parties == Parties::kAll && (grid.cubes == 0 || grid.vectors == 0) && cores > grid.blocks * in_block)
+    core.Fail(Kind::kUnsupported, "with the cores of another launch is not in belay");
   if (cores < 0 || cores > grid.blocks * in_block)
     core.Fail(Kind::kDeadlock, "waits for {} cores of {}", cores, grid.blocks * in_block);
   if (cores % in_block != 0) core.Fail(Kind::kUnsupported, "of some cores of a block is not in belay");

@@ -18,7 +18,6 @@ struct Filling {
 struct TileRegisters : Core::Registers {
   uint8_t events_made[kPipes][kPipes] = {};
   std::vector<const void*> vector_registers;
-  std::array<std::vector<Range>, Index(pto::TileType::Ctrl)> allocated;  // in automatic mode, by address
   std::map<std::pair<Space, uint64_t>, Filling> fillings;
 };
 
@@ -48,6 +47,12 @@ inline void CheckTile(Core& core, const TileView& tile, uint64_t rows, uint64_t 
   if (rows > tile.format->rows || columns > tile.format->columns) [[unlikely]] {
     ReportOversize(core, tile, rows, columns);
   }
+}
+
+// A format is a constant of the tile's type, unless it is a ConvTile's.
+[[gnu::always_inline]] inline void AddTile(Fingerprint& call, const TileView& tile, uint64_t extra = 0) {
+  call.Add(reinterpret_cast<uint64_t>(tile.format), Pair(tile.address, tile.k_aligned ? 1 : 0));
+  call.Add(Pair(tile.rows, tile.columns), extra);
 }
 
 inline bool IsBoxed(const TileFormat& format) { return format.box_rows * format.box_columns > 1; }

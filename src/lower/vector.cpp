@@ -189,9 +189,9 @@ uint64_t BitsAs(Type type, double value) {
 
 }  // namespace lower
 
-void MapVector(Call call, Op op, const Extent& extent, const Strided* first, uint32_t count) {
-  Core& core = Core::Enter(call);
-  std::span operands(first, count);
+namespace {
+
+[[gnu::noinline]] void Map(Core& core, Op op, const Extent& extent, std::span<const Strided> operands) {
   if (!OpenOperands(core, operands)) return;
   const Type type = operands[0].tensor->type;
   CheckArithmetic(core, op, type);
@@ -219,9 +219,7 @@ void MapVector(Call call, Op op, const Extent& extent, const Strided* first, uin
   });
 }
 
-void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Strided* first, uint32_t count) {
-  Core& core = Core::Enter(call);
-  const std::span operands(first, count);
+[[gnu::noinline]] void Fuse(Core& core, Op op, bool rectify, const Extent& extent, std::span<const Strided> operands) {
   if (!OpenOperands(core, operands)) return;
   CheckFusedTypes(core, op, operands[0].tensor->type, operands[1].tensor->type);
   Pieces pieces(core);
@@ -236,27 +234,6 @@ void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Stri
     }
   });
 }
-
-void ShiftAndRound(Call call, const Extent& extent, const Strided (&operands)[3]) {
-  Core& core = Core::Enter(call);
-  if (!OpenOperands(core, operands)) return;
-  const Type type = operands[0].tensor->type;
-  const uint64_t bits = operands[2].bits;
-  CheckArithmetic(core, Op::kShiftRight, type);
-  CheckLimit(core, "a shift of", static_cast<int64_t>(bits), 0, 8 * SizeOf(type));
-  Pieces pieces(core);
-  Lanes(core, extent, operands).ForEachPatch([&](const Patch& patch) {
-    const Instruction shift = PieceOf(core, Op::kShiftRight, operands, patch);
-    if (bits == 0) return pieces.IssueJoined(shift);
-    const Operand last_out = Packed(shift.dst, type, 0);
-    pieces.IssueJoined({Op::kShiftRight, Pipe::kV, last_out, shift.src[0], Operand::Immediate(type, bits - 1)});
-    pieces.IssueJoined({Op::kAnd, Pipe::kV, last_out, last_out, Operand::Immediate(type, 1)});
-    pieces.IssueJoined(shift);
-    pieces.IssueJoined({Op::kAdd, Pipe::kV, shift.dst, shift.dst, last_out});
-  });
-}
-
-namespace {
 
 void Cast(Core& core, Rounding rounding, const Extent& extent, std::span<const Strided> operands) {
   const Type to = operands[0].tensor->type;
@@ -288,10 +265,44 @@ void Cast(Core& core, Rounding rounding, const Extent& extent, std::span<const S
 
 }  // namespace
 
+void MapVector(Call call, Op op, const Extent& extent, const Strided* first, uint32_t count) {
+  Core& core = Core::Enter(call);
+  const std::span operands(first, count);
+  LowerOrReplay(core, FingerprintOf(Lowering::kMap, 0, op), extent, operands, [&] { Map(core, op, extent, operands); });
+}
+
+void FuseVector(Call call, Op op, bool rectify, const Extent& extent, const Strided* first, uint32_t count) {
+  Core& core = Core::Enter(call);
+  const std::span operands(first, count);
+  LowerOrReplay(core, FingerprintOf(Lowering::kFuse, 0, op, rectify), extent, operands,
+                [&] { Fuse(core, op, rectify, extent, operands); });
+}
+
+void ShiftAndRound(Call call, const Extent& extent, const Strided (&operands)[3]) {
+  Core& core = Core::Enter(call);
+  if (!OpenOperands(core, operands)) return;
+  const Type type = operands[0].tensor->type;
+  const uint64_t bits = operands[2].bits;
+  CheckArithmetic(core, Op::kShiftRight, type);
+  CheckLimit(core, "a shift of", static_cast<int64_t>(bits), 0, 8 * SizeOf(type));
+  Pieces pieces(core);
+  Lanes(core, extent, operands).ForEachPatch([&](const Patch& patch) {
+    const Instruction shift = PieceOf(core, Op::kShiftRight, operands, patch);
+    if (bits == 0) return pieces.IssueJoined(shift);
+    const Operand last_out = Packed(shift.dst, type, 0);
+    pieces.IssueJoined({Op::kShiftRight, Pipe::kV, last_out, shift.src[0], Operand::Immediate(type, bits - 1)});
+    pieces.IssueJoined({Op::kAnd, Pipe::kV, last_out, last_out, Operand::Immediate(type, 1)});
+    pieces.IssueJoined(shift);
+    pieces.IssueJoined({Op::kAdd, Pipe::kV, shift.dst, shift.dst, last_out});
+  });
+}
+
 void CastVector(Call call, Rounding rounding, const Extent& extent, const Strided& dst, const Strided& src) {
   Core& core = Core::Enter(call);
   const std::array operands = {dst, src};
-  if (OpenOperands(core, operands)) Cast(core, rounding, extent, operands);
+  LowerOrReplay(core, FingerprintOf(Lowering::kCast, 0, rounding), extent, operands, [&] {
+    if (OpenOperands(core, operands)) Cast(core, rounding, extent, operands);
+  });
 }
 
 void RequantizeVector(Call call, const Extent& extent, const Strided& dst, const Strided& src, bool by_lane,

@@ -16,6 +16,25 @@ constexpr uint64_t kExtremeIndices = kExtremeValues + (4 << 10);
 // False on a cube core, which skips the call. The destination comes first.
 bool OpenOperands(Core& core, std::span<const Strided> operands);
 
+// Serves a call whose lowering depends only on `call`, its operands, its mask and the modes of arithmetic.
+template <typename Lower>
+[[gnu::always_inline]] inline void LowerOrReplay(Core& core, Fingerprint call, const Extent& extent,
+                                                 std::span<const Strided> operands, Lower lower) {
+  const Registers& registers = RegistersOf(core);
+  const bool held = extent.form == Extent::Form::kRegister;
+  const bool counts = extent.form != Extent::Form::kCount && registers.counter_mode;
+  call.Add(held ? registers.mask[0] : extent.low, held ? registers.mask[1] : extent.high);
+  call.Add(extent.repeats, registers.dequant);
+  call.Add(Pair(registers.reserved[Index(Space::kUb)], operands.size()),
+           Index(extent.form) << 3 | counts << 2 | registers.saturate_floats << 1 | registers.saturate_casts);
+  bool held_by_kernel = true;
+  for (const Strided& operand : operands) {
+    call.Add(Pair(operand.block_stride, operand.repeat_stride), operand.bits);
+    held_by_kernel &= AddTensor(core, call, operand.tensor);
+  }
+  held_by_kernel ? core.LowerOrReplay(call, nullptr, lower, [&] { ApplyMask(core, extent); }) : lower();
+}
+
 // One patch of an elementwise call, with its bounds and overlaps checked.
 Instruction PieceOf(Core& core, Op op, std::span<const Strided> operands, const Patch& patch);
 

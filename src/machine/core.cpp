@@ -16,6 +16,23 @@ namespace belay::machine {
 using report::Kind;
 using report::Severity;
 
+namespace {
+
+struct KnownSite {
+  uint64_t hash;
+  const report::Site* site;
+};
+
+constexpr int kSiteBits = 13;
+[[gnu::tls_model("initial-exec")]] thread_local KnownSite* known_sites = nullptr;
+
+std::span<KnownSite> SitesLike(uint64_t hash) {
+  constexpr int kWays = 8;
+  return {&known_sites[hash >> (64 - kSiteBits) & -kWays], kWays};
+}
+
+}  // namespace
+
 Core::Core(Launch& launch, uint32_t id)
     : launch_(launch),
       id_(id),
@@ -61,48 +78,49 @@ bool Core::RefuseForeignWork(CoreKind kind) {
   return false;
 }
 
-// Kernels keep frame pointers, so their call chain is a short walk. Its hash finds the site without a lock.
-const report::Site* Core::CaptureSite() const {
-  struct Entry {
-    uint64_t hash;
-    const report::Site* site;
-  };
-  constexpr int kIndexBits = 13;
-  [[gnu::tls_model("initial-exec")]] static thread_local Entry* cache = nullptr;
+// Kernels keep frame pointers, so their call chain is a short walk.
+template <typename Visit>
+inline void Core::WalkFrames(Visit visit) const {
+  for (const uintptr_t* frame = frame_; frame != nullptr;) {
+    const auto* caller = reinterpret_cast<const uintptr_t*>(frame[0]);
+    visit(frame[1]);
+    // Stop at the outermost frame, which returns into Run, or at one that is no frame at all.
+    if (caller <= frame || caller >= kernel_frame_ || caller[0] == reinterpret_cast<uintptr_t>(kernel_frame_)) return;
+    frame = caller;
+  }
+}
 
-  const auto walk = [&](auto visit) {
-    for (const uintptr_t* frame = frame_; frame != nullptr;) {
-      const auto* caller = reinterpret_cast<const uintptr_t*>(frame[0]);
-      visit(frame[1]);
-      // Stop at the outermost frame, which returns into Run, or at one that is no frame at all.
-      if (caller <= frame || caller >= kernel_frame_ || caller[0] == reinterpret_cast<uintptr_t>(kernel_frame_)) return;
-      frame = caller;
-    }
-  };
+// The chain's hash finds the site without a lock.
+const report::Site* Core::CaptureSite() const {
   auto hash = reinterpret_cast<uint64_t>(call_.name);
-  walk([&](uintptr_t pc) { hash = (std::rotl(hash, 29) ^ pc) * 0x9e3779b97f4a7c15; });
-  if (cache == nullptr) [[unlikely]] {
-    cache = new Entry[size_t{1} << kIndexBits]();
+  WalkFrames([&](uintptr_t pc) { hash = (std::rotl(hash, 29) ^ pc) * 0x9e3779b97f4a7c15; });
+  if (known_sites != nullptr) [[likely]] {
+    for (const KnownSite& known : SitesLike(hash)) {
+      if (known.hash == hash) return known.site;
+    }
   }
-  constexpr int kWays = 8;
-  Entry* const set = &cache[hash >> (64 - kIndexBits) & -kWays];
-  for (int way = 0; way < kWays; ++way) {
-    if (set[way].hash == hash) return set[way].site;
-  }
+  return LearnSite(hash);
+}
+
+[[gnu::noinline]] const report::Site* Core::LearnSite(uint64_t hash) const {
+  if (known_sites == nullptr) known_sites = new KnownSite[size_t{1} << kSiteBits]();
   std::vector<uintptr_t> frames;
-  walk([&](uintptr_t pc) {
+  WalkFrames([&](uintptr_t pc) {
     if (frames.size() < report::kMaxFrames) frames.push_back(pc);
   });
-  std::shift_right(set, set + kWays, 1);
+  const std::span set = SitesLike(hash);
+  std::shift_right(set.begin(), set.end(), 1);
   return (set[0] = {hash, report::InternSite(call_, frames)}).site;
 }
 
 void Core::Report(report::Finding finding) {
+  recordings_.Spoil();
   if (aside_ != nullptr) finding.notes.push_back({aside_, "the mask was last set here"});
   launch_.Report(std::move(finding), id_);
 }
 
 void Core::Complain(Kind kind, Severity severity, fmt::string_view text, fmt::format_args args) {
+  recordings_.Spoil();
   if (severity != Severity::kFatal && !(checked() && IsNew({kind, severity, site()}))) return;
   Report({{kind, severity, site()}, fmt::format("{} {}", call_.name, fmt::vformat(text, args))});
 }

@@ -10,6 +10,7 @@
 #include "machine/launch.h"
 #include "machine/local_memory.h"
 #include "machine/pipes.h"
+#include "machine/replay.h"
 
 namespace belay::machine {
 
@@ -50,7 +51,8 @@ class Core {
     if (core == nullptr) [[unlikely]] {
       FailOffCore(call);
     }
-    core->call_ = call;
+    core->call_.name = call.name;
+    core->call_.dialect = call.dialect;
     core->frame_ = static_cast<const uintptr_t*>(__builtin_frame_address(0));
     core->site_ = nullptr;
     core->aside_ = nullptr;
@@ -70,8 +72,12 @@ class Core {
   std::string name() const { return launch_.CoreName(id_); }
   LocalMemory& memory() { return memory_; }
   std::map<const void*, uint32_t>& ub_arrays() { return ub_arrays_; }
-  Pipes& pipes() { return pipes_; }
+  Pipes& pipes() {
+    recordings_.Spoil();
+    return pipes_;
+  }
   bool InArena(uint64_t address) const { return address - arena_ < GlobalMemory::kArenaBytes; }
+  Tracer* tracer() const { return pipes_.tracer(); }
   bool checked() const { return observer_ != nullptr; }
   const Call& call() const { return call_; }
   const report::Site* site() { return site_ != nullptr ? site_ : site_ = CaptureSite(); }
@@ -93,9 +99,28 @@ class Core {
 
   void Issue(const Instruction& instruction) {
     if (instruction.dst.empty()) return;
-    pipes_.stalled() || instruction.unit_flag != UnitFlag::kOff ? pipes_.Issue(instruction) : Execute(instruction);
+    pipes_.stalled() || instruction.unit_flag != UnitFlag::kOff ? pipes().Issue(instruction) : Execute(instruction);
   }
   void Execute(const Instruction& instruction);
+  // A flag from one pipe to another, or a barrier if they are the same, as a step of a call.
+  void Order(Pipe from, Pipe to);
+
+  // Serves the call as before, if it can, and otherwise by `lower`. That may depend only on what `call` covers and on
+  // `gm`, from which all its addresses in GM count. A finding, a Peek or any use of pipes() keeps it from being
+  // skipped. `resume` comes before a replay.
+  template <typename Lower, typename Resume = void (*)()>
+  [[gnu::always_inline]] void LowerOrReplay(
+      const Fingerprint& call, const void* gm, Lower lower, Resume resume = [] {}) {
+    const auto address = reinterpret_cast<uint64_t>(gm);
+    // The tracer learns from lowerings too.
+    const bool may_skip = !pipes_.stalled() && tracer() == nullptr;
+    if (Recordings::Entry* known = may_skip ? recordings_.Find(call.value(), address) : nullptr) {
+      resume();
+      return Replay(*known, address);
+    }
+    lower();
+    recordings_.Close();
+  }
 
   // Each returns where to make the access. Given the tensor, it also opens a window for the accesses that follow.
   std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor = nullptr);
@@ -114,7 +139,10 @@ class Core {
   void NoteProgress() { idle_polls_ = 0; }
 
   // True once for each key, so that a finding in a loop is written only once.
-  bool IsNew(const report::Finding::Key& key) { return checked() && seen_.insert(key).second; }
+  bool IsNew(const report::Finding::Key& key) {
+    recordings_.Spoil();
+    return checked() && seen_.insert(key).second;
+  }
   void Report(report::Finding finding);
   // Findings of this call also point at the line that set the mask.
   void BlameMask(const report::Site* site) { aside_ = site; }
@@ -140,8 +168,14 @@ class Core {
   [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text,
                               fmt::format_args args);
   bool RefuseForeignWork(CoreKind kind);
+  template <typename Visit>
+  void WalkFrames(Visit visit) const;
   const report::Site* CaptureSite() const;
+  const report::Site* LearnSite(uint64_t hash) const;
 
+  void Prepare(const Instruction& instruction, Placements& placements, compute::Job& job);
+  void Perform(const Instruction& instruction, const Placements& placements, const compute::Job& job);
+  void Replay(Recordings::Entry& entry, uint64_t gm);
   std::byte* Place(const Operand& operand, Use use, Placement& placement);
   std::byte* PlaceOnChip(Space space, Range bounds, Use use);
   void PlaceInGm(Use use, Placement& placement);
@@ -182,6 +216,7 @@ class Core {
   uint64_t small_reads_ = 0;
   uint64_t idle_polls_ = 0;  // rereads of the same few addresses since the core last changed GM
 
+  Recordings recordings_;
   Pipes pipes_;
 };
 

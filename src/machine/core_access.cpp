@@ -1,7 +1,7 @@
 // Every access a core makes passes through here, and none leaves its memory.
-#include "compute/transfer.h"
 #include "machine/core.h"
 #include "machine/scheduler.h"
+#include "machine/tracer.h"
 
 namespace belay::machine {
 
@@ -92,15 +92,21 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   return reinterpret_cast<std::byte*>(operand.address);
 }
 
-void Core::Execute(const Instruction& instruction) {
-  Placements placements;
-  compute::Pointers pointers;
-  const bool atomic = instruction.atomic != Atomic::kNone;
+[[gnu::always_inline]] inline void Core::Prepare(const Instruction& instruction, Placements& placements,
+                                                 compute::Job& job) {
   for (int i = 0; i < instruction.sources; ++i) {
-    pointers.src[i] = placements.src[i].host = Place(instruction.src[i], Use::kRead, placements.src[i]);
+    job.rows.src[i].data = placements.src[i].host = Place(instruction.src[i], Use::kRead, placements.src[i]);
   }
-  pointers.dst = Place(instruction.dst, atomic ? Use::kAtomic : Use::kWrite, placements.dst);
-  if (atomic) atomic_lock_ = std::unique_lock(atomic_stores);
+  job.rows.dst = Place(instruction.dst, StoreOf(instruction), placements.dst);
+  compute::Plan(instruction, job);
+}
+
+[[gnu::always_inline]] inline void Core::Perform(const Instruction& instruction, const Placements& placements,
+                                                 const compute::Job& job) {
+  const bool atomic = instruction.atomic != Atomic::kNone;
+  if (atomic) [[unlikely]] {
+    atomic_lock_ = std::unique_lock(atomic_stores);
+  }
   if (observer_) {
     const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
     if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) {
@@ -108,28 +114,68 @@ void Core::Execute(const Instruction& instruction) {
     }
     observer_->Execute(instruction, placements);
   }
-  const Operand& dst = instruction.dst;
-  if (instruction.op != Op::kCopy || atomic || (dst.count[1] | dst.count[2]) != 1) {
-    compute::Execute(instruction, pointers);
-  } else if (const compute::Transfer rows = {pointers.dst, pointers.src[0], dst.bytes, dst.count[0], dst.stride[0],
-                                             instruction.src[0].stride[0]};
-             instruction.src[0].space == Space::kGm) {
-    PrefetchNext(instruction.src[0], placements.src[0].allocation, false);
-    compute::CopyIn(rows);
-  } else {
-    const bool streams = dst.space == Space::kGm && WouldFloodCache(dst, recent_allocations_);
-    if (dst.space == Space::kGm && !streams) PrefetchNext(dst, placements.dst.allocation, true);
-    compute::CopyOut(rows, streams);
+  if (instruction.op == Op::kCopy && job.kernel != nullptr) {
+    if (instruction.src[0].space == Space::kGm) {
+      PrefetchNext(instruction.src[0], placements.src[0].allocation, false);
+    } else if (instruction.dst.space == Space::kGm) {
+      if (WouldFloodCache(instruction.dst, recent_allocations_) && compute::TryStream(job.rows)) return;
+      PrefetchNext(instruction.dst, placements.dst.allocation, true);
+    }
   }
-  if (atomic) atomic_lock_.unlock();
-  if (std::exchange(sending_, false)) Send(instruction);
+  compute::Run(instruction, job);
+  if (atomic) [[unlikely]] {
+    atomic_lock_.unlock();
+  }
+}
+
+void Core::Execute(const Instruction& instruction) {
+  Step* const step = recordings_.recording() ? recordings_.Append(instruction) : nullptr;
+  Placements own_placements;
+  compute::Job own_job;
+  const Instruction& kept = step != nullptr ? step->instruction : instruction;
+  Placements& placements = step != nullptr ? step->placements : own_placements;
+  compute::Job& job = step != nullptr ? step->job : own_job;
+  Prepare(kept, placements, job);
+  Perform(kept, placements, job);
+  if (tracer() != nullptr) tracer()->Execute(instruction);
+  if (std::exchange(sending_, false)) [[unlikely]] {
+    recordings_.Spoil();
+    Send(instruction);
+  }
+}
+
+void Core::Order(Pipe from, Pipe to) {
+  if (Step* step = recordings_.recording() ? recordings_.Append({Op::kCopy, to, {}}) : nullptr) step->after = from;
+  from == to ? pipes_.Barrier(to) : pipes_.Order(from, to);
+}
+
+void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
+  const uint64_t moved = gm - std::exchange(entry.gm, gm);
+  for (auto& [instruction, placements, job, after] : recordings_.steps(entry)) {
+    Operand& dst = instruction.dst;
+    if (dst.bytes == 0) {
+      Order(after, instruction.pipe);
+      continue;
+    }
+    if (Operand& src = instruction.src[0]; instruction.sources > 0 && src.space == Space::kGm) {
+      src.address += moved;
+      job.rows.src[0].data = placements.src[0].host = Place(src, Use::kRead, placements.src[0]);
+    } else if (dst.space == Space::kGm) {
+      dst.address += moved;
+      job.rows.dst = Place(dst, StoreOf(instruction), placements.dst);
+    }
+    Perform(instruction, placements, job);
+  }
 }
 
 std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor) {
+  recordings_.Spoil();
   const Range range = {address, address + bytes};
   std::byte* place = PlaceOnChip(Space::kUb, range, use);
   const bool epoch_is_safe = !pipes_.stalled();
   const bool settled = !observer_ || observer_->AccessUb(range, use);
+  // A window would hide the accesses that follow from the tracer.
+  if (tracer() != nullptr) return tracer()->Access(Space::kUb, range, use), place;
   if (tensor == nullptr) return place;
   // A scalar access spoils no window, unless the compiler made it wait for a pipe and that let queued work run.
   if (epoch_is_safe) --windows_.epoch;
@@ -142,16 +188,21 @@ std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use, const Local
 }
 
 std::byte* Core::AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached) {
+  recordings_.Spoil();
   Placement placement;
   placement.uncached = uncached;
   placement.bounds = Region::Of(address, bytes).bounds();
   PlaceInGm(use, placement);
   if (use == Use::kRead) Poll(address);
   if (observer_) observer_->AccessGm(placement, use);
+  if (tracer() != nullptr) tracer()->Access(Space::kGm, placement.bounds, use);
   return reinterpret_cast<std::byte*>(address);
 }
 
-const std::byte* Core::Peek(const Operand& operand) { return PlaceOnChip(operand.space, operand.bounds(), Use::kRead); }
+const std::byte* Core::Peek(const Operand& operand) {
+  recordings_.Spoil();
+  return PlaceOnChip(operand.space, operand.bounds(), Use::kRead);
+}
 
 void Core::CleanCache(Range lines) {
   if (observer_) observer_->CleanCache(lines);

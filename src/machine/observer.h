@@ -19,14 +19,21 @@ struct Placement {
   uint32_t allocation;    // GM only
   bool uncached;          // scalar loads only
   bool maybe_fresh;       // GM only: may hold bytes that nothing has written
+  mutable void* memo;
 };
 
 struct Placements {
   Placement dst;
   std::array<Placement, Instruction::kMaxSources> src;
+  // The memos are the observer's own. They last as long as a replayed instruction does.
+  mutable uint64_t memo_generation = 0;
 };
 
 enum class Use : uint8_t { kRead, kWrite, kAtomic };
+
+constexpr Use StoreOf(const Instruction& instruction) {
+  return instruction.atomic == Atomic::kNone ? Use::kWrite : Use::kAtomic;
+}
 
 constexpr uint64_t kGranuleBytes = 256;
 

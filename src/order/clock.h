@@ -53,7 +53,8 @@ class Clock {
   Clock(Half low, Half high) : low_(low), high_(high) {}
 
   static bool IsZero(Half lanes) {
-    const auto words = std::bit_cast<std::array<uint64_t, 2>>(lanes);
+    using Words = uint64_t __attribute__((vector_size(16)));
+    const auto words = reinterpret_cast<Words>(lanes);
     return (words[0] | words[1]) == 0;
   }
 

@@ -6,7 +6,6 @@
 
 #include "compute/kernels.h"
 #include "compute/targets.h"
-#include "compute/transfer.h"
 
 namespace belay::compute {
 namespace {
@@ -37,10 +36,9 @@ TEST(Move, MatchesLoopsOverBytes) {
         }
       }
       const Rows plane = {length, rows, &got[start], to_stride, {{{from.data(), from_stride, kind == 3}}}};
-      const Transfer transfer = {&got[start], from.data(), length, rows, to_stride, from_stride};
       if (kind == 0) Copy(plane);
-      if (kind == 1) CopyIn(transfer);
-      if (kind == 2) CopyOut(transfer, true);
+      if (kind == 1) FindCopy(length, true)(plane);
+      if (kind == 2 && !TryStream(plane)) Copy(plane);
       if (kind == 3) Fill(size, plane);
       if (kind == 4) Transpose(size, plane);
       ASSERT_EQ(std::memcmp(&got, &wanted, kBytes), 0) << "round " << round;

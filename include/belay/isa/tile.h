@@ -79,10 +79,8 @@ struct GlobalView {
   Type type;
 };
 
-// Each returns a pointer whose low 32 bits are the tile's address.
+// Returns a pointer whose low 32 bits are the tile's address.
 BELAY_ENTRY void* AssignTile(Call call, const TileFormat& format, uint64_t address);
-BELAY_ENTRY void* AllocateTile(Call call, const TileFormat& format);
-BELAY_ENTRY void ReleaseTile(Call call, pto::TileType location, uint32_t address);
 
 BELAY_ENTRY uint8_t NextTileEventId(Call call, Pipe from, Pipe to);
 
