@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(belay VERSION 0.1.0 LANGUAGES CXX)
+project(belay VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Runs and checks Ascend kernels on the CPU")
 
 set(BELAY_SANITIZE "" CACHE STRING "Sanitizers for belay itself: 'address,undefined' or 'thread'")
+option(BELAY_PYTHON "Build the Python module" ON)
 option(BELAY_DEVELOP "Configure the tests and benchmarks too" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,15 +17,20 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
-find_package(Boost REQUIRED COMPONENTS context)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hwy REQUIRED)
-find_package(nlohmann_json REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost COMPONENTS context)
+foreach(package IN ITEMS CLI11 fmt hwy nlohmann_json)
+  find_package(${package})
+endforeach()
+if(NOT (Boost_FOUND AND CLI11_FOUND AND fmt_FOUND AND hwy_FOUND AND nlohmann_json_FOUND))
+  message(FATAL_ERROR "A library that belay is built with is missing; scripts/install-dependencies installs them all.")
+endif()
 find_package(Threads REQUIRED)
 
-# The build tree is laid out as an installation, so belay finds its headers and library the same way in both.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+# The build tree is laid out as an installed home, so belay finds its own files the same way in both.
+foreach(directory IN ITEMS include share)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${directory} ${PROJECT_BINARY_DIR}/${directory} SYMBOLIC)
+endforeach()
 
 add_library(belay_options INTERFACE)
 target_include_directories(belay_options INTERFACE include include/compat src)
@@ -52,21 +58,35 @@ list(FILTER driver_sources EXCLUDE REGEX "/main.cpp$")
 
 add_library(belay_machine OBJECT ${machine_sources})
 target_link_libraries(belay_machine PUBLIC belay_options hwy::hwy Boost::context backtrace ${CMAKE_DL_LIBS})
+# See src/report/site.cpp.
+target_link_options(belay_machine INTERFACE LINKER:--wrap=dl_iterate_phdr)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  # Vector clocks need SSE4's maximum. Highway picks its own instructions.
+  # Vector clocks need SSE4's maximum, and the vectoriser slows the bookkeeping. Highway picks its own instructions.
   set(bookkeeping_sources ${machine_sources})
   list(FILTER bookkeeping_sources EXCLUDE REGEX "/src/compute/[^/]*$")
-  set_source_files_properties(${bookkeeping_sources} PROPERTIES COMPILE_OPTIONS -march=x86-64-v2)
+  set_source_files_properties(${bookkeeping_sources} PROPERTIES COMPILE_OPTIONS "-march=x86-64-v2;-fno-tree-vectorize")
 endif()
 
 # libbacktrace comes with GCC, among headers that other compilers and tools do not search.
 execute_process(COMMAND g++ -print-file-name=include OUTPUT_VARIABLE gcc_headers OUTPUT_STRIP_TRAILING_WHITESPACE)
 set_property(SOURCE src/report/site.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${gcc_headers})
 
-add_library(belay_library SHARED)
+set_property(SOURCE src/report/formats.cpp APPEND PROPERTY COMPILE_DEFINITIONS BELAY_VERSION="${PROJECT_VERSION}")
+
+# `#include "DIR/NAME.html.inc"` is the text of src/DIR/NAME.html, as a string literal.
+file(GLOB assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*/*.html src/*/*.js src/*/*.css)
+foreach(asset IN LISTS assets)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${asset})
+  file(READ src/${asset} text)
+  file(CONFIGURE OUTPUT generated/${asset}.inc CONTENT "R\"belay_asset(@text@)belay_asset\"\n" @ONLY)
+endforeach()
+file(GLOB asset_users src/timing/*.cpp)
+set_property(SOURCE ${asset_users} APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
+add_library(belay_library SHARED src/highway_support.cpp)
 target_link_libraries(belay_library PRIVATE belay_machine)
 # The pool's threads outlive a dlclose.
-target_link_options(belay_library PRIVATE LINKER:-z,nodelete,-z,defs,-Bsymbolic-functions)
+target_link_options(belay_library PRIVATE LINKER:--as-needed,--exclude-libs,ALL,-z,nodelete,-z,defs,-Bsymbolic-functions)
 set_target_properties(belay_library PROPERTIES OUTPUT_NAME belay LIBRARY_OUTPUT_DIRECTORY lib)
 
 # The vendor's names that belay lacks are compiled into the driver.
@@ -88,9 +108,11 @@ target_link_libraries(belay PRIVATE belay_driver)
 set_target_properties(belay PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 add_dependencies(belay belay_library)
 
-install(TARGETS belay belay_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-install(DIRECTORY include/ DESTINATION include)
+if(BELAY_PYTHON)
+  include(cmake/python.cmake)
+endif()
 include(cmake/package.cmake)
+include(cmake/install.cmake)
 
 if(BELAY_DEVELOP)
   include(cmake/programs.cmake)

@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
-.PHONY: all configure demo test sanitize bench lint clean
+.PHONY: all configure demo test packages sanitize bench lint clean
 
 all: configure
 	@cmake --build $(BUILD) -j $(JOBS) --target belay
@@ -19,7 +19,14 @@ demo: all
 
 test: all
 	@cmake --build $(BUILD) -j $(JOBS) --target tests
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+	@scripts/install-python-packages $(BUILD)
+	PATH="$(abspath $(BUILD))/venv/bin:$$PATH" ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+
+# A .deb, a tarball and a wheel, in build/packages. The wheel has a build of its own.
+packages: all
+	cd $(BUILD) && cpack
+	@scripts/install-python-packages $(BUILD)
+	$(BUILD)/venv/bin/pip wheel --no-deps -w $(BUILD)/packages .
 
 # Scripts build their own programs, which would lack the sanitizer's runtime.
 sanitize:
@@ -27,7 +34,8 @@ sanitize:
 	$(MAKE) test BUILD=build-thread CMAKE_FLAGS=-DBELAY_SANITIZE=thread CTEST_FLAGS="-LE script"
 
 bench: all
-	python3 bench/run.py $(BUILD)/bin/belay $(BENCH_FLAGS)
+	@scripts/install-python-packages $(BUILD)
+	$(BUILD)/venv/bin/python bench/run.py $(BUILD)/bin/belay $(BENCH_FLAGS)
 
 lint: configure
 	@scripts/lint $(BUILD)

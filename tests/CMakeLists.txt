@@ -33,16 +33,18 @@ foreach(source IN LISTS kernel_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT BELAY_STRICT=1)
 endforeach()
 
-# Scripts get the path of the command.
+# Scripts get the path of the command. Those in python/ are pytest's, and import the module.
 file(GLOB script_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.sh */*_test.py)
 foreach(source IN LISTS script_tests)
   belay_name_test(${source} name)
-  if(source MATCHES "\\.py$")
+  if(source MATCHES "^python/")
+    add_test(NAME ${name} COMMAND python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+  elseif(source MATCHES "\\.py$")
     add_test(NAME ${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${source} $<TARGET_FILE:belay>)
   else()
     add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${source} $<TARGET_FILE:belay>)
   endif()
   set_tests_properties(${name} PROPERTIES LABELS script
-    ENVIRONMENT "BELAY_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+    ENVIRONMENT "BELAY_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support:${PROJECT_BINARY_DIR}/python")
 endforeach()
 add_dependencies(tests belay)

@@ -5,7 +5,7 @@ list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 
 include_directories(SYSTEM "$<$<NOT:$<COMPILE_LANGUAGE:ASC>>:${BELAY_PREFIX}/include/compat>"
                            "$<$<NOT:$<COMPILE_LANGUAGE:ASC>>:${BELAY_PREFIX}/include>")
-link_directories("${BELAY_PREFIX}/lib/belay" "${BELAY_PREFIX}/lib")
+link_directories("${BELAY_PREFIX}/lib/vendor" "${BELAY_PREFIX}/lib")
 
 # Projects build paths from this. It lasts only while CMake runs.
 set(ENV{ASCEND_HOME_PATH} "${BELAY_PREFIX}")

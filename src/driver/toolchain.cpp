@@ -35,15 +35,9 @@ Toolchain::Toolchain(const CommandLine& line)
                             "-Wno-unknown-pragmas"};
   // Findings need each call's own return address, a chain of frames, and line tables. Kernel kinds are read from the
   // references between sections.
-  const Strings needed = {"-fPIC",
-                          "-fno-semantic-interposition",
-                          "-fno-omit-frame-pointer",
-                          "-fno-optimize-sibling-calls",
-                          "-frtti",
-                          "-fno-lto",
-                          "-fstack-clash-protection",
-                          "-ffunction-sections",
-                          "-fdata-sections"};
+  const Strings needed = {
+      "-fPIC",  "-fno-plt", "-fno-semantic-interposition", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls",
+      "-frtti", "-fno-lto", "-fstack-clash-protection",    "-ffunction-sections",     "-fdata-sections"};
   const Strings unmerged =
       clang_ ? Strings{"-gdwarf-4",
                        "-Qunused-arguments",

@@ -1,5 +1,6 @@
 #include "machine/crash.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -42,6 +43,33 @@ void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
   Abandon();
 }
 
+void OnCancel(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  const Core* core = Core::Current();
+  if (core == nullptr || !core->launch().cancelled) return;
+  const mcontext_t& registers = static_cast<ucontext_t*>(context)->uc_mcontext;
+#ifdef __aarch64__
+  const uintptr_t pc = registers.pc;
+#else
+  const uintptr_t pc = registers.gregs[REG_RIP];
+#endif
+  dl_find_object here = {};
+  dl_find_object kernel = {};
+  if (_dl_find_object(reinterpret_cast<void*>(pc), &here) == 0 &&
+      _dl_find_object(reinterpret_cast<void*>(core->launch().plan.bodies[Index(core->identity().kind)]), &kernel) ==
+          0 &&
+      here.dlfo_link_map == kernel.dlfo_link_map) {
+    Abandon();
+  }
+}
+
+void Handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action = {};
+  action.sa_sigaction = handler;
+  // The handler may never return to a kernel, so the signal must not stay blocked.
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
+  sigaction(signal, &action, &previous_actions[signal]);
+}
+
 std::pair<Kind, std::string> Explain(const Crash& what, Range stack_guard) {
   if (what.signal == SIGFPE) return {Kind::kOperand, "the kernel divides an integer by zero"};
   if (what.signal == SIGABRT) return {Kind::kAssert, "the kernel fails an assertion or aborts"};
@@ -64,12 +92,15 @@ void CatchCrashesOnThisThread() {
 
   static std::once_flag installed;
   std::call_once(installed, [] {
-    struct sigaction action = {};
-    action.sa_sigaction = OnSignal;
-    // The handler never returns to a kernel, so the signal must not stay blocked.
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
-    for (const int signal : kSignals) sigaction(signal, &action, &previous_actions[signal]);
+    for (const int signal : kSignals) Handle(signal, OnSignal);
   });
+}
+
+// Hardly any program uses SIGURG, and debuggers pass it on in silence.
+void StopIfCancelled(pthread_t thread) {
+  static std::once_flag installed;
+  std::call_once(installed, Handle, SIGURG, OnCancel);
+  pthread_kill(thread, SIGURG);
 }
 
 void ReportCrash(Core& core, Range stack_guard) {

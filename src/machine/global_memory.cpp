@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include "machine/loans.h"
+
 namespace belay::machine {
 namespace {
 
@@ -66,6 +68,11 @@ void GlobalMemory::Reclaim(uint64_t oldest_unfinished_work) {
   }
 }
 
+void GlobalMemory::Name(const void* allocation, std::string name) {
+  const std::lock_guard lock(mutex_);
+  allocations_.at(reinterpret_cast<uint64_t>(allocation)).name = names_.insert(std::move(name)).first->c_str();
+}
+
 void GlobalMemory::NoteHostWrite(Range written) {
   const std::lock_guard lock(mutex_);
   const auto found = allocations_.find(written.begin);
@@ -73,6 +80,10 @@ void GlobalMemory::NoteHostWrite(Range written) {
 }
 
 std::optional<Allocation> GlobalMemory::Find(uint64_t address) const {
+  if (const Loan* loan = Owns(address) ? nullptr : FindLoan(address)) {
+    const auto number = static_cast<uint32_t>(UINT32_MAX - 1 - (loan - current_loans.data()));
+    return Allocation{.range = loan->range, .number = number, .initialized = true, .name = loan->name.c_str()};
+  }
   const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return std::nullopt;
@@ -89,8 +100,9 @@ std::string GlobalMemory::Describe(Range bytes) const {
   const std::optional<Allocation> owner = Find(bytes.begin);
   if (!owner) return fmt::format("{} bytes at address {:#x}", bytes.end - bytes.begin, bytes.begin);
   const uint64_t base = owner->range.begin;
-  return fmt::format("GM bytes {}..{} of allocation {} ({} bytes)", bytes.begin - base, bytes.end - 1 - base,
-                     owner->number, owner->range.end - base);
+  const std::string name = owner->name != nullptr ? owner->name : fmt::format("allocation {}", owner->number);
+  return fmt::format("GM bytes {}..{} of {} ({} bytes)", bytes.begin - base, bytes.end - 1 - base, name,
+                     owner->range.end - base);
 }
 
 }  // namespace belay::machine

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "isa/region.h"
@@ -18,6 +19,7 @@ struct Allocation {
   uint32_t number = 0;             // from 1, in order of aclrtMalloc; 0 stands for the host's own memory
   bool initialized = false;        // the host has written all of it
   uint64_t freed_at = UINT64_MAX;  // the first piece of stream work that may no longer use it
+  const char* name = nullptr;      // findings use it in place of the number
 };
 
 class GlobalMemory {
@@ -39,9 +41,10 @@ class GlobalMemory {
   // Releases what was freed before any unfinished work began.
   void Reclaim(uint64_t oldest_unfinished_work);
 
+  void Name(const void* allocation, std::string name);
   void NoteHostWrite(Range written);
 
-  // The allocation that starts at or shortly before the address.
+  // The allocation, or the loan, that starts at or shortly before the address.
   std::optional<Allocation> Find(uint64_t address) const;
 
   // The address that rtGetC2cCtrlAddr gives. It is in no allocation.
@@ -63,6 +66,7 @@ class GlobalMemory {
   mutable std::mutex mutex_;
   std::map<uint64_t, Allocation> allocations_;
   std::multimap<uint64_t, uint64_t> freed_;  // freed_at to address
+  std::set<std::string> names_;
   uint64_t cursor_;
   uint64_t bytes_in_use_ = 0;
   std::atomic<uint32_t> allocations_made_ = 0;

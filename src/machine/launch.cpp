@@ -24,6 +24,8 @@ void Launch::Print(uint32_t core, std::string_view text) {
 
 void Launch::FlushOutput() {
   for (const auto& [core, text] : output_) std::fwrite(text.data(), 1, text.size(), stdout);
+  // An interpreter has a buffer of its own.
+  if (plan.caller != nullptr && !output_.empty()) std::fflush(stdout);
   output_.clear();
   output_bytes_ = 0;
 }

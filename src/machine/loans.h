@@ -13,16 +13,17 @@ struct Loan {
   std::string name;
 };
 
+// An address this far past an array is blamed on it. The host's own data may follow closely.
+constexpr uint64_t kLoanSlackBytes = 256;
+
 // Those of the launch that this thread is running or judging.
 [[gnu::tls_model("initial-exec")]] constinit inline thread_local std::span<const Loan> current_loans;
 
 // Of the arrays that the address is in or shortly after, the one that reaches furthest; null if there is none.
 inline const Loan* FindLoan(uint64_t address) {
-  // The host's own data may follow an array closely.
-  constexpr uint64_t kSlackBytes = 256;
   const Loan* nearest = nullptr;
   for (const Loan& loan : current_loans) {
-    if (address < loan.range.begin || address >= loan.range.end + kSlackBytes) continue;
+    if (address < loan.range.begin || address >= loan.range.end + kLoanSlackBytes) continue;
     if (nearest == nullptr || loan.range.end > nearest->range.end) nearest = &loan;
   }
   return nearest;

@@ -13,6 +13,9 @@
 #include "machine/crash.h"
 #include "machine/fiber.h"
 
+// For share/gdb.py: where the running core's first two memories are. The others follow at the same distance.
+BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread const void* belay_memories[2];
+
 namespace belay::machine {
 namespace {
 
@@ -71,6 +74,7 @@ struct Worker {
   std::vector<std::unique_ptr<Fiber>> spare_fibers;
   std::condition_variable has_work;
   uint32_t turns = 0;
+  pthread_t thread = {};
 };
 
 thread_local Task* current_task = nullptr;
@@ -91,7 +95,9 @@ class Pool {
     while (workers_.size() < threads_) {
       Worker& worker = workers_.emplace_back();
       worker.index = workers_.size() - 1;
-      std::thread([this, &worker] { Work(worker); }).detach();
+      std::thread thread([this, &worker] { Work(worker); });
+      worker.thread = thread.native_handle();
+      thread.detach();
     }
     Job& job = jobs_.emplace_back(&launch, std::move(done));
     job.live_by_worker.resize(workers_.size());
@@ -103,6 +109,17 @@ class Pool {
     const std::lock_guard lock(mutex_);
     for (const uint32_t id : cores) {
       if (const auto found = job.tasks.find(id); found != job.tasks.end()) Wake(found->second);
+    }
+  }
+
+  void Cancel(const void* caller) {
+    const std::lock_guard lock(mutex_);
+    for (Job& job : jobs_) {
+      // A job ends with its last core, so one must have started.
+      if (job.launch->plan.caller != caller || job.tasks.empty()) continue;
+      job.launch->cancelled = job.launch->faulted = true;
+      Halt(job);
+      for (const Worker& worker : workers_) StopIfCancelled(worker.thread);
     }
   }
 
@@ -178,6 +195,8 @@ class Pool {
       task.core = std::make_unique<Core>(*task.job->launch, task.id);
     }
     current_task = &task;
+    current_loans = task.job->launch->plan.loans;
+    for (const Space space : {Space::kUb, Space::kL1}) belay_memories[Index(space)] = task.core->memory().base(space);
     Core::SetCurrent(task.core.get());
     task.fiber->Resume();
     Core::SetCurrent(nullptr);
@@ -248,6 +267,7 @@ class Pool {
       lock.unlock();
       launch.Finish();
       done();
+      current_loans = {};
       lock.lock();
     }
   }
@@ -271,6 +291,8 @@ bool SwitchOut(Task::State request) {
 void SetThreadCount(unsigned threads) { Pool::Instance().SetThreadCount(threads); }
 
 void Submit(Launch& launch, std::function<void()> done) { Pool::Instance().Submit(launch, std::move(done)); }
+
+void Cancel(const void* caller) { Pool::Instance().Cancel(caller); }
 
 uint32_t ResidentBlocks(const LaunchPlan& plan) {
   return std::min(plan.grid.blocks, plan.soc->cores(plan.grid.cubes > 0 ? CoreKind::kCube : CoreKind::kVector));

@@ -17,6 +17,10 @@ void SetThreadCount(unsigned threads);
 // `done` runs on one of the pool's threads.
 void Submit(Launch& launch, std::function<void()> done);
 
+// Asks the caller's launches to end. A running core stops only if this finds it in the kernel's own code, or when it
+// next touches GM, so ask until they have ended.
+void Cancel(const void* caller);
+
 // How many blocks the chip runs at once.
 uint32_t ResidentBlocks(const LaunchPlan& plan);
 

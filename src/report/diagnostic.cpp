@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
-#include <nlohmann/json.hpp>
+#include <utility>
 
 namespace belay::report {
 namespace {
@@ -63,8 +63,6 @@ std::string Quote(const Line& line) {
   return fmt::format("{:5} | {}\n", line.number, Printable(text.substr(0, kLongest)));
 }
 
-std::string_view SeverityName(const Diagnostic& diagnostic) { return diagnostic.is_error ? "error" : "warning"; }
-
 }  // namespace
 
 Diagnostic Describe(const Finding& finding, bool strict) {
@@ -95,30 +93,10 @@ std::string ToText(const Diagnostic& diagnostic, bool colour) {
     return fmt::format("{}{} {}{}\n{}", place, paint(code, fmt::format("{}:", label)), Printable(line.message), suffix,
                        line.quoted ? Quote(line) : "");
   };
-  std::string text = render(diagnostic.head, "belay: ", SeverityName(diagnostic), diagnostic.is_error ? "1;31" : "1;35",
-                            fmt::format(" [{}]", kKindNames[static_cast<int>(diagnostic.kind)]));
+  std::string text = render(diagnostic.head, "belay: ", diagnostic.severity_name(),
+                            diagnostic.is_error ? "1;31" : "1;35", fmt::format(" [{}]", diagnostic.kind_name()));
   for (const Line& line : diagnostic.related) text += render(line, "", "note", "1;36", "");
   return text;
-}
-
-std::string ToJson(std::string_view soc, std::span<const Diagnostic> diagnostics) {
-  using Json = nlohmann::ordered_json;
-  const auto record = [](const Line& line) {
-    const bool placed = !line.file.empty();
-    return Json{{"message", line.message},
-                {"file", placed ? Json(line.file) : Json()},
-                {"line", placed ? Json(line.number) : Json()}};
-  };
-  Json findings = Json::array();
-  for (const Diagnostic& diagnostic : diagnostics) {
-    Json finding = {{"kind", kKindNames[static_cast<int>(diagnostic.kind)]}, {"severity", SeverityName(diagnostic)}};
-    finding.update(record(diagnostic.head));
-    finding["related"] = Json::array();
-    for (const Line& line : diagnostic.related) finding["related"].push_back(record(line));
-    findings.push_back(std::move(finding));
-  }
-  const Json report = {{"version", 1}, {"soc", soc}, {"findings", findings}};
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace belay::report

@@ -1,4 +1,4 @@
-// A finding with its source lines looked up, and its two written forms.
+// A finding with its source lines looked up, and its text.
 #pragma once
 
 #include <span>
@@ -21,12 +21,13 @@ struct Diagnostic {
   bool is_error;
   Line head;
   std::vector<Line> related;
+
+  std::string_view kind_name() const { return kKindNames[static_cast<int>(kind)]; }
+  std::string_view severity_name() const { return is_error ? "error" : "warning"; }
 };
 
 Diagnostic Describe(const Finding& finding, bool strict);
 
 std::string ToText(const Diagnostic& diagnostic, bool colour);
-
-std::string ToJson(std::string_view soc, std::span<const Diagnostic> diagnostics);
 
 }  // namespace belay::report

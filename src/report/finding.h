@@ -62,6 +62,8 @@ struct Finding {
   std::set<uint32_t> cores = {};
 };
 
+void TellDebugger(const Finding& finding);
+
 // Keeps each finding as the lowest-numbered core first met it, so the result does not depend on the schedule.
 class FindingSet {
  public:

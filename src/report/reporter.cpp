@@ -9,9 +9,18 @@
 #include <fstream>
 
 #include "isa/exit_status.h"
+#include "report/formats.h"
 
 namespace belay::report {
 namespace {
+
+bool Write(const std::string& path, const std::string& text) {
+  if (std::ofstream(path) << text << std::flush) return true;
+  fmt::print(stderr, "belay: cannot write the report to {}: {}\n", path, std::strerror(errno));
+  return false;
+}
+
+}  // namespace
 
 bool WantsColour() {
   const char* terminal = std::getenv("TERM");
@@ -19,68 +28,52 @@ bool WantsColour() {
          (terminal == nullptr || std::strcmp(terminal, "dumb") != 0);
 }
 
-}  // namespace
-
-Reporter::Reporter(Options options) : options_(std::move(options)), colour_(WantsColour()) {}
-
 void Reporter::Publish(std::vector<Finding> findings) {
   if (findings.empty()) return;
   const std::lock_guard lock(mutex_);
-  // Inlining and templates give one source line many sites, so fold again by line.
-  std::map<Identity, Finding> by_line;
-  for (Finding& finding : findings) {
-    const Finding::Key& key = finding.key;
-    std::vector<Location> places = Locate(key.site);
-    const std::vector<Location> others = Locate(key.other);
-    const auto head = [](const auto& chain) { return chain.empty() ? Place{} : Place{chain[0].file, chain[0].line}; };
-    // Without debug information only the message tells findings apart.
-    const Identity identity = {key.kind, key.severity, std::max(head(places), head(others)),
-                               std::min(head(places), head(others)), places.empty() ? finding.message : ""};
-    places.insert(places.end(), others.begin(), others.end());
-    if (seen_.contains(identity)) continue;
-    if (key.severity != Severity::kFatal && options_.suppressions.Cover(key.kind, places)) continue;
-    const auto [kept, fresh] = by_line.try_emplace(identity, finding);
-    if (fresh) continue;
-    const auto rank = [](const Finding& one) {
-      return std::tuple(one.cores.empty() ? 0 : *one.cores.begin(), one.message, one.key.site->frames);
-    };
-    if (rank(finding) < rank(kept->second)) std::swap(finding, kept->second);
-    kept->second.cores.merge(finding.cores);
-  }
-
-  std::vector<std::pair<Identity, Finding>> ordered(by_line.begin(), by_line.end());
-  std::ranges::stable_sort(ordered, {}, [](const auto& entry) {
-    return std::pair(entry.second.key.severity == Severity::kFatal, std::get<2>(entry.first));
-  });
+  const std::vector<Diagnostic> fresh = digest_.Add(std::move(findings), options_.rules);
+  if (fresh.empty()) return;
   std::fflush(stdout);
-  for (const auto& [identity, finding] : ordered) {
-    seen_.insert(identity);
-    published_.push_back(Describe(finding, options_.strict));
-    fmt::print(stderr, "{}", ToText(published_.back(), colour_));
+  for (const Diagnostic& diagnostic : fresh) {
+    published_.push_back(diagnostic);
+    fmt::print(stderr, "{}", ToText(diagnostic, WantsColour()));
+    if (diagnostic.kind == Kind::kUnsupported) {
+      status_ = status_.value_or(kExitUnsupported);
+    } else if (diagnostic.is_error) {
+      status_ = kExitFinding;
+    }
   }
-  if (!ordered.empty()) WriteReport();
+  WriteReport();
+}
+
+void Reporter::Record(std::span<const Diagnostic> diagnostics) {
+  const auto places = [](const Diagnostic& one) {
+    std::string all = fmt::format("{} {} {}:{}", one.kind_name(), one.is_error, one.head.file, one.head.number);
+    for (const Diagnostic::Line& line : one.related) all += fmt::format(" {}:{}", line.file, line.number);
+    return all;
+  };
+  const std::lock_guard lock(mutex_);
+  const size_t known = published_.size();
+  for (const Diagnostic& diagnostic : diagnostics) {
+    if (recorded_.insert(places(diagnostic)).second) published_.push_back(diagnostic);
+  }
+  if (published_.size() > known) WriteReport();
 }
 
 bool Reporter::WriteReport() const {
-  if (options_.report_path.empty()) return true;
   const std::lock_guard lock(mutex_);
-  std::ofstream file(options_.report_path);
-  if (file << ToJson(options_.soc(), published_) << std::flush) return true;
-  fmt::print(stderr, "belay: cannot write the report to {}: {}\n", options_.report_path, std::strerror(errno));
-  return false;
+  return (options_.report_path.empty() || Write(options_.report_path, ToJson(options_.soc(), published_))) &&
+         (options_.sarif_path.empty() || Write(options_.sarif_path, ToSarif(published_)));
 }
 
 std::optional<int> Reporter::status() const {
   const std::lock_guard lock(mutex_);
-  std::optional<int> status;
-  for (const Diagnostic& diagnostic : published_) {
-    if (diagnostic.kind == Kind::kUnsupported) {
-      status = kExitUnsupported;
-    } else if (diagnostic.is_error) {
-      return kExitFinding;
-    }
-  }
-  return status;
+  return status_;
+}
+
+std::vector<Diagnostic> Reporter::diagnostics() const {
+  const std::lock_guard lock(mutex_);
+  return published_;
 }
 
 }  // namespace belay::report

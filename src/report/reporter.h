@@ -1,46 +1,48 @@
-// Turns findings into diagnostics on standard error, the JSON report and an exit status.
+// Turns findings into diagnostics on standard error, the report files and an exit status.
 #pragma once
 
 #include <mutex>
 #include <optional>
-#include <set>
-#include <string>
-#include <vector>
+#include <span>
 
-#include "report/diagnostic.h"
-#include "report/suppressions.h"
+#include "report/digest.h"
 
 namespace belay::report {
+
+bool WantsColour();
 
 class Reporter {
  public:
   struct Options {
     std::string_view (*soc)();  // a file may choose it after the reporter is made
     std::string report_path;
-    Suppressions suppressions;
-    bool strict = false;
+    std::string sarif_path;
+    Rules rules;
   };
 
-  explicit Reporter(Options options);
+  explicit Reporter(Options options) : options_(std::move(options)) {}
+
+  const Rules& rules() const { return options_.rules; }
 
   // Prints the findings whose kind and lines are new, in source order.
   void Publish(std::vector<Finding> findings);
+  // For findings that the program was handed itself. They only go into the files.
+  void Record(std::span<const Diagnostic> diagnostics);
 
-  // False, after saying why, if the file cannot be written.
+  // False, after saying why, if a file cannot be written.
   bool WriteReport() const;
 
   // The status that the findings force on the process, if any.
   std::optional<int> status() const;
+  std::vector<Diagnostic> diagnostics() const;
 
  private:
-  using Place = std::pair<std::string, int>;
-  using Identity = std::tuple<Kind, Severity, Place, Place, std::string>;
-
   const Options options_;
-  const bool colour_;
   mutable std::recursive_mutex mutex_;
-  std::set<Identity> seen_;
+  Digest digest_;
+  std::set<std::string> recorded_;
   std::vector<Diagnostic> published_;
+  std::optional<int> status_;
 };
 
 }  // namespace belay::report

@@ -3,6 +3,7 @@
 #include <backtrace.h>
 #include <cxxabi.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -12,8 +13,50 @@
 #include <memory>
 #include <mutex>
 
+namespace {
+
+thread_local const link_map* only_module = nullptr;
+
+}  // namespace
+
+// libbacktrace reads every module that is loaded when it is first asked, and never another. The linker sends its
+// search here, so that each module gets a state of its own, when it is first needed.
+using VisitModule = int (*)(dl_phdr_info* module, size_t size, void* data);
+extern "C" int __real_dl_iterate_phdr(VisitModule visit, void* data);
+extern "C" int __wrap_dl_iterate_phdr(VisitModule visit, void* data) {
+  if (only_module == nullptr) return __real_dl_iterate_phdr(visit, data);
+  std::pair wrapped(visit, data);
+  return __real_dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t size, void* inner) {
+        const auto [visit, data] = *static_cast<decltype(wrapped)*>(inner);
+        return module->dlpi_addr == only_module->l_addr ? visit(module, size, data) : 0;
+      },
+      &wrapped);
+}
+
 namespace belay::report {
 namespace {
+
+void Ignore(void* /*data*/, const char* /*message*/, int /*error*/) {}
+
+// Null if the address is in no module.
+backtrace_state* LineTables(uintptr_t pc) {
+  static std::mutex mutex;
+  static auto& states = *new std::map<const link_map*, backtrace_state*>;
+  Dl_info info{};
+  link_map* module = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(pc), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) == 0)
+    return nullptr;
+  const std::lock_guard lock(mutex);
+  backtrace_state*& state = states[module];
+  if (state != nullptr) return state;
+  state = backtrace_create_state(*module->l_name != '\0' ? module->l_name : nullptr, 1, Ignore, nullptr);
+  only_module = module;
+  backtrace_pcinfo(
+      state, pc, [](void*, uintptr_t, const char*, int, const char*) { return 1; }, Ignore, nullptr);
+  only_module = nullptr;
+  return state;
+}
 
 std::filesystem::path ModuleOf(uintptr_t pc) {
   Dl_info info{};
@@ -25,8 +68,14 @@ const std::filesystem::path& OwnModule() {
   return path;
 }
 
-bool IsLibraryCode(uintptr_t pc) {
-  const std::filesystem::path module = ModuleOf(pc);
+bool IsInterpreter(const std::filesystem::path& module) {
+  static const auto& python =
+      *new std::filesystem::path(ModuleOf(reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, "Py_IsInitialized"))));
+  const std::string name = module.filename();
+  return (!python.empty() && module == python) || name.starts_with("libffi") || name == "_native.abi3.so";
+}
+
+bool IsLibraryCode(const std::filesystem::path& module) {
   const std::string name = module.filename();
   return module == OwnModule() || std::ranges::any_of(std::array{"libc.so", "libstdc++.so", "libasan.so", "libtsan.so"},
                                                       [&](const char* library) { return name.starts_with(library); });
@@ -86,13 +135,16 @@ const Site* HostSite(const char* call) {
   return InternSite({call}, std::span(frames).first(Unwind(frames)));
 }
 
+void ReadLineTables(const void* address) { LineTables(reinterpret_cast<uintptr_t>(address)); }
+
 std::vector<Location> Locate(const Site* site) {
-  const auto ignore = [](void*, const char*, int) {};
-  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignore, nullptr);
   std::vector<Location> chain;
   if (site == nullptr) return chain;
   for (const uintptr_t pc : site->frames) {
-    if (IsLibraryCode(pc - 1)) continue;
+    const std::filesystem::path module = ModuleOf(pc - 1);
+    if (IsInterpreter(module)) break;
+    backtrace_state* const state = IsLibraryCode(module) ? nullptr : LineTables(pc - 1);
+    if (state == nullptr) continue;
     backtrace_pcinfo(
         state, pc - 1,
         [](void* data, uintptr_t, const char* file, int line, const char* function) {
@@ -103,7 +155,7 @@ std::vector<Location> Locate(const Site* site) {
           }
           return 0;
         },
-        ignore, &chain);
+        Ignore, &chain);
   }
   // A kernel's own stub stands between its launch and belay.
   if (chain.size() > 1 && site->call.name == chain[0].function) chain.erase(chain.begin());

@@ -31,6 +31,9 @@ size_t Unwind(std::span<uintptr_t> frames);
 
 const Site* HostSite(const char* call);
 
+// Locate needs this done before the file of the module at the address is removed.
+void ReadLineTables(const void* address);
+
 // The user's own frames, innermost first: belay's and the system's are left out.
 std::vector<Location> Locate(const Site* site);
 

@@ -10,7 +10,7 @@
 
 namespace belay::report {
 
-Suppressions::Suppressions(const std::string& path) {
+void Suppressions::Read(const std::string& path) {
   std::ifstream file(path);
   if (!file || std::filesystem::is_directory(path)) {
     throw std::runtime_error(fmt::format("cannot read the suppressions in {}", path));

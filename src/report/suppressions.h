@@ -12,9 +12,8 @@ namespace belay::report {
 
 class Suppressions {
  public:
-  Suppressions() = default;
-  // Throws std::runtime_error, naming the line, if the file is unreadable or malformed.
-  explicit Suppressions(const std::string& path);
+  // Adds a file's rules. Throws std::runtime_error, naming the line, if it is unreadable or malformed.
+  void Read(const std::string& path);
 
   bool Cover(Kind kind, std::span<const Location> places) const;
 

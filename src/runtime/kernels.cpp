@@ -6,6 +6,7 @@
 
 #include "belay/isa/launch.h"
 #include "machine/core.h"
+#include "runtime/caller.h"
 #include "runtime/process.h"
 #include "runtime/streams.h"
 
@@ -18,6 +19,7 @@ using runtime::Streams;
 struct Configuration {
   int64_t blocks;
   void* stream;
+  std::optional<CoreKind> only_kind;
 };
 
 // A stack, because a launch's arguments may launch other kernels.
@@ -54,10 +56,16 @@ class Variants {
   std::map<std::string, std::map<std::string, Pair, std::less<>>, std::less<>> by_unit_;
 };
 
+// A Caller outlives a launch that never starts.
+void Reject(report::Finding finding) {
+  if (!runtime::Caller::Current()) runtime::FailOnHost(std::move(finding));
+  runtime::Publish({std::move(finding)});
+}
+
 template <typename... Args>
 [[noreturn]] void Refuse(const KernelSpec& spec, Kind kind, fmt::format_string<Args...> text, Args&&... args) {
-  runtime::FailOnHost({{kind, report::Severity::kFatal, report::HostSite(spec.name)},
-                       fmt::format("{} {}", spec.name, fmt::format(text, std::forward<Args>(args)...))});
+  throw report::Finding{{kind, report::Severity::kFatal, report::HostSite(spec.name)},
+                        fmt::format("{} {}", spec.name, fmt::format(text, std::forward<Args>(args)...))};
 }
 
 // A kernel that uses both units gets a cube core and two vector cores in each block.
@@ -78,9 +86,13 @@ machine::Grid GridForPlainCall(const KernelBody& kind) {
 }
 
 std::shared_ptr<const void> CopyArguments(const void* arguments, size_t bytes) {
-  constexpr std::align_val_t kAlignment{kCacheLineBytes};
-  return {std::memcpy(operator new(bytes, kAlignment), arguments, bytes),
-          [](void* copy) { operator delete(copy, kAlignment); }};
+  struct alignas(kCacheLineBytes) Line {
+    std::byte bytes[kCacheLineBytes];
+  };
+  // The gap keeps a kernel's reading of them from looking like a read past a lent array.
+  constexpr size_t kGap = machine::kLoanSlackBytes / sizeof(Line);
+  const std::shared_ptr<Line[]> lines(new Line[kGap + CeilDiv(bytes, sizeof(Line))]);
+  return {lines, std::memcpy(lines.get() + kGap, arguments, bytes)};
 }
 
 }  // namespace
@@ -90,11 +102,14 @@ size_t Configure(int64_t blocks, void* stream) {
   return pending.size();
 }
 
+void ConfigureOnly(CoreKind kind) { pending.back().only_kind = kind; }
+
 void EndLaunch(size_t ticket) {
   if (pending.size() < ticket) return;
   pending.pop_back();
-  if (std::uncaught_exceptions() == 0)
-    Refuse({"<<<>>>"}, Kind::kOperand, "is applied to a function that is not __global__");
+  if (std::uncaught_exceptions() > 0) return;
+  Reject({{Kind::kOperand, report::Severity::kFatal, report::HostSite("<<<>>>")},
+          "<<<>>> is applied to a function that is not __global__"});
 }
 
 void ChooseCoreKind(CoreKind kind) { plain_call_kind = kind; }
@@ -109,13 +124,18 @@ const void* FindVariant(const char* unit, const char* key) {
 }
 
 void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
-                 const void* arguments, size_t bytes) {
+                 const void* arguments, size_t bytes) try {
   if (IsOnCore())
     machine::Core::Enter({spec.name}).Fail(Kind::kOperand, "is a kernel, and only the host can start one");
+  std::optional<Configuration> configuration;
+  if (!pending.empty()) {
+    configuration = pending.back();
+    pending.pop_back();
+  }
   const Variants::Pair variants =
       only_body != nullptr ? Variants::Pair{only_body, only_body} : Variants::Instance().Find(unit, key);
   machine::LaunchPlan plan = {FindSoc(spec.soc), {}, {}, CopyArguments(arguments, bytes), spec.auto_sync,
-                              pending.empty()};
+                              !configuration};
   plan.kernel = spec.name;
   KernelBody merged = {0, -1, -1, nullptr};
   for (size_t kind = 0; kind < variants.size(); ++kind) {
@@ -125,19 +145,27 @@ void StartKernel(const KernelSpec& spec, const char* unit, const char* key, cons
     merged.uses |= body.uses;
     if (body.cubes >= 0) std::tie(merged.cubes, merged.vectors) = std::tie(body.cubes, body.vectors);
   }
-  plan.grid = plan.plain_call ? GridForPlainCall(merged) : GridFor(spec, merged, pending.back().blocks);
+  if (configuration && configuration->only_kind) {
+    merged.cubes = configuration->only_kind == CoreKind::kCube ? 1 : 0;
+    merged.vectors = static_cast<int8_t>(1 - merged.cubes);
+  }
+  plan.grid = plan.plain_call ? GridForPlainCall(merged) : GridFor(spec, merged, configuration->blocks);
   for (const CoreKind kind : {CoreKind::kCube, CoreKind::kVector}) {
     if (plan.grid.PerBlock(kind) > 0 && plan.bodies[Index(kind)] == nullptr) {
       Refuse(spec, Kind::kOperand, "runs on {} cores, but was not compiled for them; check the #if lines around it",
              Name(kind));
     }
   }
-  if (plan.plain_call) return Streams::Instance().RunNow(std::move(plan));
-
-  const std::optional<runtime::StreamId> stream = Streams::Instance().Find(pending.back().stream);
-  pending.pop_back();
+  plan.host_memory = plan.plain_call || runtime::IsGuest();
+  // A guest's host has no way to wait for a stream that it did not create.
+  if (!configuration || (runtime::IsGuest() && configuration->stream == nullptr)) {
+    return Streams::Instance().RunNow(std::move(plan));
+  }
+  const std::optional<runtime::StreamId> stream = Streams::Instance().Find(configuration->stream);
   if (!stream) Refuse(spec, Kind::kOperand, "is launched on a stream that was never created or is already destroyed");
   Streams::Instance().Add(*stream, std::move(plan));
+} catch (const report::Finding& refusal) {
+  Reject(refusal);
 }
 
 }  // namespace belay

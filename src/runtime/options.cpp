@@ -51,7 +51,9 @@ Options OptionsFromEnvironment() {
           Number("BELAY_ZERO_MEMORY", 0, 1, 0) == 1,
           Number("BELAY_THREADS", 1, kMostThreads, UsableProcessors()),
           Path("BELAY_REPORT"),
-          Path("BELAY_SUPPRESS")};
+          Path("BELAY_SARIF"),
+          Path("BELAY_SUPPRESS"),
+          Path("BELAY_PROFILE")};
 }
 
 const Soc& ProcessSoc() { return chosen_soc != nullptr ? *chosen_soc : *FindSoc(kDefaultSoc); }

@@ -13,7 +13,9 @@ struct Options {
   bool zero_memory = false;
   unsigned threads = 1;
   std::string report_path;
+  std::string sarif_path;
   std::string suppress_path;
+  std::string profile_path;
 };
 
 constexpr unsigned kMostThreads = 1024;

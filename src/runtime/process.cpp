@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -7,7 +8,7 @@
 
 #include "isa/exit_status.h"
 #include "machine/core.h"
-#include "report/reporter.h"
+#include "runtime/caller.h"
 #include "runtime/streams.h"
 
 namespace belay::runtime {
@@ -20,12 +21,20 @@ namespace {
   _exit(status);
 }
 
+report::Rules RulesOf(const Options& options) {
+  report::Rules rules = {options.strict};
+  if (!options.suppress_path.empty()) rules.suppressions.Read(options.suppress_path);
+  return rules;
+}
+
+// A library that dlopen is still loading is not yet among the program's, even with RTLD_GLOBAL.
+bool IsBeingLoadedLate() { return dlsym(dlopen(nullptr, RTLD_LAZY), "belay_uses_cube") == nullptr; }
+
 struct Process {
   Options options = OptionsFromEnvironment();
   report::Reporter reporter{
-      {[] { return ProcessSoc().name; }, options.report_path,
-       options.suppress_path.empty() ? report::Suppressions() : report::Suppressions(options.suppress_path),
-       options.strict}};
+      {[] { return ProcessSoc().name; }, options.report_path, options.sarif_path, RulesOf(options)}};
+  bool guest = IsBeingLoadedLate();
   pid_t id = getpid();
 };
 
@@ -62,14 +71,26 @@ Process& Instance() {
 
 const Options& ProcessOptions() { return Instance().options; }
 
-void Publish(std::vector<report::Finding> findings) { Instance().reporter.Publish(std::move(findings)); }
+report::Reporter& ProcessReporter() { return Instance().reporter; }
+
+bool IsGuest() { return Instance().guest; }
+
+void Publish(std::vector<report::Finding> findings) {
+  for (const report::Finding& finding : findings) report::TellDebugger(finding);
+  Publish(std::move(findings), Caller::Current().get());
+}
 
 void ExitOnFindings() {
   if (const std::optional<int> status = Instance().reporter.status()) Exit(*status);
 }
 
 void FailOnHost(report::Finding finding) {
-  Publish({std::move(finding)});
+  report::TellDebugger(finding);
+  if (const std::shared_ptr<Caller> caller = Caller::Current(); caller && caller->can_unwind()) {
+    caller->Add({std::move(finding)});
+    throw Caller::Failed();
+  }
+  Publish({std::move(finding)}, nullptr);
   Exit(Instance().reporter.status().value_or(kExitFinding));
 }
 

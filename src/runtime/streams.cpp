@@ -49,15 +49,13 @@ StreamClock Streams::Add(StreamId id, Work work) {
   constexpr size_t kLongestQueue = 1 << 16;
   Lock lock(mutex_);
   Stream& stream = streams_[id];
-  if (stream.queue.size() >= kLongestQueue) {
-    const machine::HostWait waiting;
-    progress_.wait(lock, [&] { return stream.queue.size() < kLongestQueue; });
-  }
+  Wait(lock, [&] { return stream.queue.size() < kLongestQueue; });
   stream.end.Join(host_);
   work.after = stream.end;
   work.number = next_work_++;
-  stream.queue.push_back(std::move(work));
   stream.end.Advance(id);
+  if (work.caller) work.caller->work().Join(stream.end);
+  stream.queue.push_back(std::move(work));
   submitted_.Advance(id);
   StreamClock end = stream.end;
   Pump(lock);
@@ -80,12 +78,13 @@ void Streams::Pump(Lock& lock) {
     if (stream.busy || stream.queue.empty() || !finished_.Covers(stream.queue.front().after)) continue;
     Work& work = stream.queue.front();
     stream.busy = true;
-    if (work.plan && !failed_) {
+    const bool skipped = failed_ || (work.caller && work.caller->stopped());
+    if (work.plan && !skipped) {
       work.plan->work_number = work.number;
-      Start(id, *std::move(work.plan));
+      Start(id, *std::move(work.plan), work.caller);
       continue;
     }
-    if (!failed_) {
+    if (!skipped) {
       lock.unlock();
       work.chore.run();
       lock.lock();
@@ -95,16 +94,20 @@ void Streams::Pump(Lock& lock) {
   }
 }
 
-void Streams::Start(StreamId stream, machine::LaunchPlan plan) {
+void Streams::Start(StreamId stream, machine::LaunchPlan plan, const std::shared_ptr<Caller>& caller) {
+  plan.caller = caller.get();
+  if (caller) plan.loans = caller->loans();
   auto launch = std::make_shared<machine::Launch>(std::move(plan));
-  auto checker = ProcessOptions().check ? std::make_shared<check::LaunchChecker>(*launch) : nullptr;
-  machine::Submit(*launch, [this, stream, launch, checker] {
-    Publish(checker ? checker->Conclude() : launch->findings.Take());
-    // A plain call's addresses may be on the caller's stack, and mean nothing once it returns.
-    const bool lasting = checker && !launch->plan.plain_call;
+  const bool checks = caller ? caller->checks() : ProcessOptions().check;
+  auto checker = checks ? std::make_shared<check::LaunchChecker>(*launch) : nullptr;
+  machine::Submit(*launch, [this, stream, launch, checker, caller] {
+    if (!launch->cancelled) Publish(checker ? checker->Conclude() : launch->findings.Take(), caller.get());
+    // A plain call's addresses may be on the caller's stack, and a loan's mean nothing once it is returned.
+    const bool lasting = checker && !launch->plan.plain_call && launch->plan.loans.empty();
     std::vector<check::Access> accesses = lasting ? checker->TakeAccesses() : std::vector<check::Access>();
     Lock lock(mutex_);
-    failed_ = failed_ || launch->faulted;
+    if (launch->faulted && caller) caller->Stop();
+    if (launch->faulted && !caller) failed_ = true;
     Finish(stream, std::move(accesses));
     Pump(lock);
   });
@@ -114,7 +117,7 @@ void Streams::Finish(StreamId id, std::vector<check::Access> accesses) {
   Stream& stream = streams_[id];
   StreamClock& clock = stream.queue.front().after;
   clock.Advance(id);
-  if (!failed_) Publish(checker_.Add(id, clock, std::move(accesses)));
+  if (!failed_) Publish(checker_.Add(id, clock, std::move(accesses)), stream.queue.front().caller.get());
   stream.queue.pop_front();
   stream.busy = false;
   finished_.Advance(id);
@@ -123,7 +126,9 @@ void Streams::Finish(StreamId id, std::vector<check::Access> accesses) {
 
 void Streams::RunNow(machine::LaunchPlan plan) {
   void* own = Create();
-  Add(*Find(own), std::move(plan));
+  const StreamId stream = *Find(own);
+  if (!plan.plain_call) Follow(stream, End(kDefault));
+  Add(stream, std::move(plan));
   Destroy(own);
 }
 
@@ -169,14 +174,26 @@ void Streams::Tidy() {
   for (; !deferred_.empty() && deferred_.front().first <= oldest; deferred_.pop_front()) deferred_.front().second();
 }
 
+void Streams::Wait(Lock& lock, const std::function<bool()>& over) {
+  using namespace std::chrono_literals;
+  if (over()) return;
+  const machine::HostWait waiting;
+  const std::shared_ptr<Caller> caller = Caller::Current();
+  if (!caller) return progress_.wait(lock, over);
+  for (bool cancels = false; !progress_.wait_for(lock, cancels ? 100us : 50ms, over); lock.lock()) {
+    lock.unlock();
+    cancels = caller->IsInterrupted();
+    if (cancels) machine::Cancel(caller.get());
+  }
+}
+
 bool Streams::Synchronize(const StreamClock& clock, std::optional<std::chrono::milliseconds> limit) {
   Lock lock(mutex_);
   const auto over = [&] { return failed_ || finished_.Covers(clock); };
   if (limit) {
     if (!progress_.wait_for(lock, *limit, over)) return false;
-  } else if (!over()) {
-    const machine::HostWait waiting;
-    progress_.wait(lock, over);
+  } else {
+    Wait(lock, over);
   }
   if (failed_) ExitOnFindings();
   host_.Join(clock);

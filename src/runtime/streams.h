@@ -13,6 +13,7 @@
 
 #include "check/stream_checker.h"
 #include "machine/launch.h"
+#include "runtime/caller.h"
 
 namespace belay::runtime {
 
@@ -51,7 +52,8 @@ class Streams {
   // Runs the action once all the work added so far is over.
   void AfterAll(std::function<void()> action);
 
-  // False if the time runs out. If a kernel has failed, the process ends here, as the host would now learn of it.
+  // False if the time runs out. If a kernel that has no Caller has failed, the process ends here, as the host would now
+  // learn of it.
   bool Synchronize(const StreamClock& clock, std::optional<std::chrono::milliseconds> limit = std::nullopt);
   void SynchronizeAll();
 
@@ -59,6 +61,7 @@ class Streams {
   struct Work {
     std::optional<machine::LaunchPlan> plan;
     Chore chore;
+    std::shared_ptr<Caller> caller = Caller::Current();
     StreamClock after = {};
     uint64_t number = 0;
   };
@@ -74,8 +77,9 @@ class Streams {
   Streams();
   StreamClock Add(StreamId stream, Work work);
   void Pump(Lock& lock);
-  void Start(StreamId stream, machine::LaunchPlan plan);
+  void Start(StreamId stream, machine::LaunchPlan plan, const std::shared_ptr<Caller>& caller);
   void Finish(StreamId stream, std::vector<check::Access> accesses);
+  void Wait(Lock& lock, const std::function<bool()>& over);
   void NoteHostAccesses(std::vector<check::Access> accesses);
   void Tidy();
 

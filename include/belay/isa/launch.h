@@ -35,6 +35,8 @@ struct KernelBody {
 BELAY_ENTRY void ChooseSoc(const char* name);
 // Returns a ticket for EndLaunch, which fails unless a kernel has taken the configuration.
 BELAY_ENTRY size_t Configure(int64_t blocks, void* stream);
+// The configured launch has one core of this kind in each block, whatever the kernel says.
+void ConfigureOnly(CoreKind kind);
 BELAY_ENTRY void EndLaunch(size_t ticket);
 BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
                              const void* arguments, size_t bytes);

@@ -1,0 +1,12 @@
+# Installed as lib/cmake/ASC/ASCConfig.cmake, where find_package looks. The package itself is in belay's home.
+file(GLOB _asc_configs "${CMAKE_CURRENT_LIST_DIR}/../../python3*/*-packages/belay/lib/cmake/ASC/ASCConfig.cmake")
+list(PREPEND _asc_configs "${CMAKE_CURRENT_LIST_DIR}/../../belay/lib/cmake/ASC/ASCConfig.cmake")
+foreach(_asc_config IN LISTS _asc_configs)
+  if(EXISTS "${_asc_config}")
+    get_filename_component(_asc_config "${_asc_config}" REALPATH)
+    include("${_asc_config}")
+    return()
+  endif()
+endforeach()
+set(ASC_FOUND FALSE)
+set(ASC_NOT_FOUND_MESSAGE "belay is not beside this file; set ASC_DIR to lib/cmake/ASC under `belay --home`")
