@@ -34,13 +34,13 @@ __host__ __aicore__ inline uint32_t CodeBytes(uint32_t values, uint32_t planes, 
 
 // A frame's arrays in GM.
 struct Frame {
-  GM_ADDR values;
-  GM_ADDR raw;     // a byte for each value
-  GM_ADDR low;     // fp32 only: the low half of each value
-  GM_ADDR counts;  // int32_t, by symbol
-  GM_ADDR ranking;
-  GM_ADDR entries;
-  GM_ADDR codes;  // each block's follow each other, from where its first tile's would be if all were the longest
+  GM_ADDR values_gm;
+  GM_ADDR raw_gm;     // a byte for each value
+  GM_ADDR low_gm;     // fp32 only: the low half of each value
+  GM_ADDR counts_gm;  // int32_t, by symbol
+  GM_ADDR ranking_gm;
+  GM_ADDR entries_gm;
+  GM_ADDR codes_gm;  // each block's follow each other, from where its first tile's would be if all were the longest
   uint32_t count;
   bool wide;
 };
@@ -103,7 +103,7 @@ class Stage {
   __aicore__ void Split(uint32_t tile, uint32_t count, bool keep) {
     const uint64_t first = uint64_t{tile} * kTile;
     const uint32_t halves = frame_.wide ? 2 : 1;
-    LocalTensor<uint16_t> values = Load(At<uint16_t>(frame_.values, first * halves), count * halves);
+    LocalTensor<uint16_t> values = Load(At<uint16_t>(frame_.values_gm, first * halves), count * halves);
     if (frame_.wide) {
       const GatherMaskParams all = {1, static_cast<uint16_t>(count / 64), 8, 0};
       uint64_t kept = 0;
@@ -111,7 +111,7 @@ class Stage {
       if (keep) {
         const LocalTensor<uint16_t> low = out_.AllocTensor<uint16_t>();
         GatherMask(low, values, 1, false, 0, all, kept);
-        Store(At<uint16_t>(frame_.low, first), low, count);
+        Store(At<uint16_t>(frame_.low_gm, first), low, count);
       }
     } else {
       DataCopy(words_, values, count);
@@ -125,7 +125,7 @@ class Stage {
       Cast(As<half>(halves_), As<int16_t>(spare_), RoundMode::CAST_NONE, count);
       const LocalTensor<uint8_t> raw = out_.AllocTensor<uint8_t>();
       Cast(raw, As<half>(halves_), RoundMode::CAST_RINT, count);
-      Store(At<uint8_t>(frame_.raw, first), raw, count);
+      Store(At<uint8_t>(frame_.raw_gm, first), raw, count);
     }
     Field(words_, words_, 7, 8, count);
   }
@@ -147,7 +147,7 @@ class Stage {
   template <typename Fill>
   __aicore__ LocalTensor<uint16_t> Table(Fill fill) {
     const LocalTensor<uint16_t> table = Reserve<uint16_t>(kSymbols);
-    const GlobalTensor<uint32_t> ranking = At<uint32_t>(frame_.ranking);
+    const GlobalTensor<uint32_t> ranking = At<uint32_t>(frame_.ranking_gm);
     for (uint32_t rank = 0; rank < kSymbols; ++rank) fill(table, rank, ranking.GetValue(rank));
     return table;
   }
@@ -191,7 +191,7 @@ struct Counter : Stage {
     const LocalTensor<int32_t> total = out_.AllocTensor<int32_t>();
     DataCopy(total, counts, kSymbols);
     SetAtomicAdd<int32_t>();
-    Store(At<int32_t>(frame_.counts), total, kSymbols);
+    Store(At<int32_t>(frame_.counts_gm), total, kSymbols);
     SetAtomicNone();
   }
 };
@@ -203,7 +203,7 @@ struct Ranker : Stage {
   __aicore__ void Run() {
     const LocalTensor<float> scores = floats_, distances = floats_[kSymbols], records = floats_[2 * kSymbols];
     const LocalTensor<int32_t> symbols = As<int32_t>(words_);
-    LocalTensor<int32_t> counts = Load(At<int32_t>(frame_.counts), kSymbols);
+    LocalTensor<int32_t> counts = Load(At<int32_t>(frame_.counts_gm), kSymbols);
     Cast(scores, counts, RoundMode::CAST_NONE, kSymbols);
     in_.FreeTensor(counts);
     ReduceMax(result_, scores, As<float>(spare_), kSymbols, true);
@@ -214,7 +214,7 @@ struct Ranker : Stage {
     Sort<float, true>(records, scores, As<uint32_t>(symbols), As<float>(spare_), kSymbols / 32);
     const LocalTensor<uint32_t> ranking = out_.AllocTensor<uint32_t>();
     Extract(scores, ranking, records, kSymbols / 32);
-    Store(At<uint32_t>(frame_.ranking), ranking, kSymbols);
+    Store(At<uint32_t>(frame_.ranking_gm), ranking, kSymbols);
   }
 };
 
@@ -243,13 +243,13 @@ struct Encoder : Stage {
       }
       ShiftRight(words_, words_, static_cast<uint16_t>(planes), count);
       const uint32_t bits = WriteUnary(code[count / 8 * planes], count);
-      Store(At<uint8_t>(frame_.codes, written), code, CodeBytes(count, planes, bits));
+      Store(At<uint8_t>(frame_.codes_gm, written), code, CodeBytes(count, planes, bits));
       written += CodeBytes(count, planes, bits);
       entries_.SetValue(tiles++, bits << 16 | planes);
     });
     const LocalTensor<uint32_t> entries = out_.AllocTensor<uint32_t>();
     Adds(As<int32_t>(entries), As<int32_t>(entries_), 0, tiles);
-    Store(At<uint32_t>(frame_.entries, GetBlockIdx() * kTilesPerBlock), entries, tiles);
+    Store(At<uint32_t>(frame_.entries_gm, GetBlockIdx() * kTilesPerBlock), entries, tiles);
   }
 
  private:
@@ -293,9 +293,9 @@ struct Decoder : Stage {
     Prepare();
     uint64_t read = uint64_t{kMostCodeBytes} * kTilesPerBlock * GetBlockIdx();
     ForEachTile(1, [&](uint32_t tile, uint32_t count) {
-      const uint32_t entry = At<uint32_t>(frame_.entries).GetValue(tile);
+      const uint32_t entry = At<uint32_t>(frame_.entries_gm).GetValue(tile);
       const uint32_t planes = entry & 0xffff, bits = entry >> 16;
-      LocalTensor<uint8_t> code = Load(At<uint8_t>(frame_.codes, read), CodeBytes(count, planes, bits));
+      LocalTensor<uint8_t> code = Load(At<uint8_t>(frame_.codes_gm, read), CodeBytes(count, planes, bits));
       read += CodeBytes(count, planes, bits);
       ReadUnary(code[count / 8 * planes], bits, count);
       for (uint32_t plane = planes; plane-- > 0;) {
@@ -348,7 +348,7 @@ struct Decoder : Stage {
   // Adds the raw bits to the exponents in `words_`, and stores the values.
   __aicore__ void Join(uint32_t tile, uint32_t count) {
     const uint64_t first = uint64_t{tile} * kTile;
-    LocalTensor<uint8_t> raw = Load(At<uint8_t>(frame_.raw, first), count);
+    LocalTensor<uint8_t> raw = Load(At<uint8_t>(frame_.raw_gm, first), count);
     Cast(As<half>(halves_), raw, RoundMode::CAST_NONE, count);
     in_.FreeTensor(raw);
     Cast(As<int16_t>(spare_), As<half>(halves_), RoundMode::CAST_RINT, count);
@@ -358,12 +358,12 @@ struct Decoder : Stage {
     ShiftLeft(spare_, spare_, uint16_t{15}, count);
     const LocalTensor<uint16_t> values = out_.AllocTensor<uint16_t>();
     Or(frame_.wide ? words_ : values, words_, spare_, count);
-    if (!frame_.wide) return Store(At<uint16_t>(frame_.values, first), values, count);
-    LocalTensor<uint16_t> low = Load(At<uint16_t>(frame_.low, first), count);
+    if (!frame_.wide) return Store(At<uint16_t>(frame_.values_gm, first), values, count);
+    LocalTensor<uint16_t> low = Load(At<uint16_t>(frame_.low_gm, first), count);
     DataCopy(words_[kTile], low, count);
     in_.FreeTensor(low);
     Gather(values, words_, As<uint32_t>(weave_), 0, 2 * count);
-    Store(At<uint16_t>(frame_.values, 2 * first), values, 2 * count);
+    Store(At<uint16_t>(frame_.values_gm, 2 * first), values, 2 * count);
   }
 
   const LocalTensor<int16_t> positions_ = Reserve<int16_t>(kTile * kLongestUnary);

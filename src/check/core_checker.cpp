@@ -7,7 +7,6 @@
 
 namespace belay::check {
 
-using machine::kGranuleBytes;
 using machine::Placement;
 using machine::Verb;
 using order::Clock;
@@ -34,44 +33,6 @@ CoreChecker::CoreChecker(machine::Core& core, LaunchChecker& launch)
       launch_(launch),
       auto_sync_(core.launch().plan.auto_sync && core.identity().kind == CoreKind::kVector),
       orders_vector_work_(core.soc().arch == Arch::k3510) {}
-
-template <typename Visit>
-inline void CoreChecker::ForEachHazard(const Probe& probe, const Clock& known, Visit visit) {
-  Memory& state = memory(probe.space);
-  if (state.hot) state.hot->ForEachHazard(probe.region, probe.bounds, probe.use, known, visit);
-  const Clock& last = probe.use == Use::kRead ? state.last_write : state.last_use;
-  for (uint32_t late = known.LanesBehind(last); late != 0; late &= late - 1) {
-    const int pipe = std::countr_zero(late);
-    for (const Use use : {Use::kRead, Use::kWrite, Use::kAtomic}) {
-      const AccessLog* log = state.logs[pipe][Index(use)].get();
-      if (log == nullptr || !Conflict(use, probe.use) || !log->MayOverlap(probe.bounds)) continue;
-      log->ForEachOverlap(probe.region, probe.bounds, known[static_cast<Pipe>(pipe)], visit);
-    }
-  }
-}
-
-[[gnu::always_inline]] inline AccessLog& CoreChecker::LogFor(Space space, Pipe pipe, Use use, Tick tick) {
-  Memory& state = memory(space);
-  const Clock now = Clock::Only(pipe, tick);
-  state.last_use.Join(now);
-  if (use != Use::kRead) state.last_write.Join(now);
-  auto& log = state.logs[Index(pipe)][Index(use)];
-  if (!log) [[unlikely]] {
-    log = std::make_unique<AccessLog>();
-    logs_on_chip_ |= space != Space::kGm;
-  }
-  return *log;
-}
-
-[[gnu::always_inline]] inline void CoreChecker::RecordInGm(const Region& region, Range bounds, Pipe pipe, Use use,
-                                                           const Origin& origin) {
-  if (use != Use::kRead) written_in_gm_.Cover(bounds);
-  const Tick tick = ordering_.now(pipe);
-  // No later instruction of this core can race with a scalar load.
-  AccessLog& log = LogFor(Space::kGm, pipe, use, pipe == Pipe::kS && use == Use::kRead ? 0 : tick);
-  if (log.ExtendSeries(region, bounds, origin, tick)) return;
-  log.StartSeries(Access::Of(region, bounds, origin, tick, pipe, use));
-}
 
 void CoreChecker::MakeRoom(Space space) {
   std::unique_ptr<HotRegions>& hot = memory(space).hot;
@@ -223,147 +184,7 @@ void CoreChecker::PostCopy(const Instruction& store, Range bounds) {
   Clock token = ordering_.known(store.pipe);
   if (token[store.pipe] + 1 == ordering_.now(store.pipe)) ++token[store.pipe];
   token[Pipe::kS] = ordering_.Start(Pipe::kS);
-  launch_.signals().Post(bounds, ordering_.Export(token));
-}
-
-// Returns whether the access is ordered after all earlier work that it depends on.
-inline bool CoreChecker::CheckScalar(const Probe& probe) {
-  bool ordered = true;
-  uint32_t awaited = 0;
-  ForEachHazard(probe, KnownToScalars(), [&](const Access& earlier, Range shared) {
-    if (CompilerSynchronizes()) {
-      awaited |= 1U << Index(earlier.pipe);
-    } else {
-      ordered = false;
-      ReportRace(probe, earlier.site, earlier.pipe, earlier.use, shared);
-    }
-  });
-  machine::Pipes& pipes = core_.pipes();
-  if (pipes.stalled()) [[unlikely]] {
-    pipes.ForEachQueued([&](const Instruction& queued, const report::Site* site) {
-      const auto test = [&](const Operand& operand, Use use) {
-        if (operand.space != probe.space || !Conflict(use, probe.use)) return;
-        const std::optional<Range> shared = belay::SharedBytes(operand, probe.region);
-        if (shared && CompilerSynchronizes()) awaited |= 1U << Index(queued.pipe);
-        if (shared && !CompilerSynchronizes()) ReportRace(probe, site, queued.pipe, use, *shared);
-      };
-      test(queued.dst, Use::kWrite);
-      for (const Operand& src : queued.reads()) test(src, Use::kRead);
-    });
-  }
-  for (; awaited != 0; awaited &= awaited - 1) pipes.Order(static_cast<Pipe>(std::countr_zero(awaited)), Pipe::kS);
-  return ordered;
-}
-
-// A scalar load completes at issue and precedes all later work, so only stores are logged.
-bool CoreChecker::AccessUb(Range bytes, Use use) {
-  const uint64_t index = bytes.begin / kGranuleBytes;
-  const auto settled = [&] {
-    return index < granules_.size() && (bytes.end - 1) / kGranuleBytes == index &&
-           granules_[index].quiet[Index(use)] == instructions_ && granules_[index].defined_in == era_ &&
-           !core_.pipes().stalled();
-  };
-  if (!settled()) CheckUbAccess(bytes, use);
-  if (use == Use::kRead || CompilerSynchronizes()) return settled();
-  RecordScalarStore(bytes);
-  return false;
-}
-
-void CoreChecker::RecordScalarStore(Range bytes) {
-  const Tick tick = ordering_.now(Pipe::kS);
-  LogFor(Space::kUb, Pipe::kS, Use::kWrite, tick).AddScalarStore(bytes, core_.site(), tick);
-}
-
-void CoreChecker::CheckUbAccess(Range bytes, Use use) {
-  const uint64_t index = bytes.begin / kGranuleBytes;
-  if (index >= granules_.size()) granules_.resize(RoundUp(index + 1, 64));
-  Granule& granule = granules_[index];
-  const Range around = {index * kGranuleBytes, (index + 1) * kGranuleBytes};
-  bool quiet = granule.quiet[Index(use)] == instructions_;
-  if (!quiet) {
-    quiet = true;
-    ForEachHazard({Region::Of(around.begin, kGranuleBytes), around, Space::kUb, Pipe::kS, use}, KnownToScalars(),
-                  [&](const Access&, Range) { quiet = false; });
-    if (quiet) granule.quiet[Index(use)] = instructions_;
-  }
-  const bool ordered =
-      (quiet && bytes.end <= around.end && !core_.pipes().stalled()) ||
-      CheckScalar({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, Space::kUb, Pipe::kS, use});
-
-  DefinedBytes& defined = definedness_.in(Space::kUb);
-  if (defined.All(around)) granule.defined_in = era_;
-  if (use == Use::kWrite) {
-    defined.Define(bytes);
-  } else if (ordered && !defined.All(bytes)) {
-    core_.Warn(Kind::kUninitialized, "reads {}, which come from memory that nothing has written",
-               DescribeBytes(Space::kUb, bytes));
-  }
-}
-
-void CoreChecker::CheckCachedLoad(const Probe& probe, const Clock& fill) {
-  ForEachHazard(probe, fill, [&](const Access& copy, Range shared) {
-    ReportStale(copy.site,
-                fmt::format("{} reads {} from a cache line that was filled before {} wrote them", core_.call().name,
-                            DescribeBytes(Space::kGm, shared), copy.site->call.name),
-                "the write", CleanAdvice(core_.call().dialect));
-  });
-}
-
-void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
-  if (pending_load_) Synchronize();
-  const Range bytes = placement.bounds;
-  const Region region = Region::Of(bytes.begin, bytes.end - bytes.begin);
-  const Probe probe = {region, bytes, Space::kGm, Pipe::kS, use};
-  const Clock& known = ordering_.known(Pipe::kS);
-  const Clock* fill = cache_.Find(bytes.begin);
-  const bool meets_copies = core_.pipes().stalled() || MayBeInLogs(probe, fill != nullptr ? *fill : known);
-  const bool ordered = !meets_copies || CheckScalar(probe);
-  Origin origin = {core_.site(), placement.allocation, known.view(), (fill != nullptr ? *fill : known).view(),
-                   Fetch::kCached};
-  const Tick tick = ordering_.now(Pipe::kS);
-  const uint64_t block = bytes.begin / kBlockBytes;
-
-  if (use == Use::kWrite) {
-    if (fill == nullptr) cache_.Fill(bytes.begin, known);
-    cache_.Store(Access::Of(region, bytes, origin, tick, Pipe::kS, use));
-    // The epoch stays open, so the clean that follows the store is part of what a reader learns.
-    const Clock token = known.Joined(Clock::Only(Pipe::kS, tick));
-    if (std::exchange(last_posted_, {block, token}) != std::pair(block, token)) {
-      launch_.signals().Post(bytes, ordering_.Export(token));
-    }
-    return;
-  }
-
-  if (meets_copies && fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
-  origin.fetch = placement.uncached ? Fetch::kUncached : has_cleaned_ ? Fetch::kAfterInvalidation : Fetch::kCached;
-  RecordInGm(region, bytes, Pipe::kS, use, origin);
-  if (std::exchange(last_loaded_block_, block) != block || fill == nullptr) {
-    pending_load_ = {bytes.begin, fill == nullptr ? std::optional(known) : std::nullopt};
-  }
-  if (placement.maybe_fresh && ordered && FirstFreshStretch(bytes).begin < bytes.end) {
-    core_.Warn(Kind::kUninitialized, "reads {}, which nothing has written", DescribeBytes(Space::kGm, bytes));
-  }
-}
-
-void CoreChecker::Synchronize() {
-  if (!pending_load_) return;
-  auto [address, fill] = *std::exchange(pending_load_, std::nullopt);
-  if (launch_.signals().MayHold(address)) {
-    if (const std::optional<order::View> writers = launch_.signals().Read(address)) {
-      // Reading back its own flag does not excuse a core from its flags.
-      Clock token;
-      token.view() = ordering_.Import(Pipe::kS, *writers).view();
-      core_.pipes().Learn(token);
-      if (fill) ordering_.Join(*fill, token);
-    }
-  }
-  if (fill && cache_.Find(address) == nullptr) cache_.Fill(address, *fill);
-}
-
-void CoreChecker::CleanCache(Range lines) {
-  Synchronize();
-  has_cleaned_ = true;
-  if (cache_.Clean(lines, ordering_.now(Pipe::kS))) ordering_.Start(Pipe::kS);
+  launch_.signals().Post(bounds, std::make_shared<const order::View>(ordering_.Export(token)));
 }
 
 void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follows) {

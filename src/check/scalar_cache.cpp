@@ -30,6 +30,15 @@ const order::Clock* ScalarCache::Find(uint64_t address) {
   return holds(last_held_) ? &last_held_->second.known : nullptr;
 }
 
+const order::Clock* ScalarCache::FindForAll(Range bytes, const order::Clock& fresh) const {
+  for (auto entry = FirstNear(held_, bytes.begin); entry != held_.end() && entry->first < bytes.end; ++entry) {
+    const auto& [end, known] = entry->second;
+    if (entry->first <= bytes.begin && end >= bytes.end) return &known;
+    if (end > bytes.begin && known != fresh) return nullptr;
+  }
+  return &fresh;
+}
+
 void ScalarCache::Fill(uint64_t address, const order::Clock& known) {
   const uint64_t line = address / kCacheLineBytes * kCacheLineBytes;
   if (last_held_ != held_.end() && last_held_->second.end == line && last_held_->second.known == known) {

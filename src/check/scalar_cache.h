@@ -12,6 +12,8 @@ class ScalarCache {
  public:
   // What the core knew when the line was filled; null if it is not held.
   const order::Clock* Find(uint64_t address);
+  // The same for every line of the range, where one that is not held counts as `fresh`; null if they differ.
+  const order::Clock* FindForAll(Range bytes, const order::Clock& fresh) const;
   void Fill(uint64_t address, const order::Clock& known);
 
   bool HasDirtyLines() const { return !dirty_.empty(); }

@@ -62,6 +62,14 @@ void Poison(std::byte* memory, size_t bytes);
 // The offset of the first aligned word that holds the poison pattern, or `bytes`.
 size_t FindPoison(const std::byte* memory, size_t bytes);
 
+struct Spread {
+  uint32_t lowest;
+  uint32_t highest;
+  uint32_t any_bits;
+};
+// The words are a source, so they have slack after them. There is at least one.
+Spread SpreadOf(std::span<const uint32_t> words);
+
 // How many records each list gives before the first of them runs out.
 std::array<uint32_t, 4> MergeUntilExhausted(const Instruction& merge, const Pointers& pointers);
 

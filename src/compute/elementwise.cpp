@@ -141,6 +141,23 @@ struct Operation {
   }
 };
 
+// Processors shift all lanes by one count much sooner than each by its own.
+template <bool kLeft>
+struct ShiftAlike {
+  template <class D, class V>
+  static HWY_INLINE V Apply(D /*d*/, V x, V count, V /*unused*/) {
+    const auto bits = static_cast<int>(hn::GetLane(count));
+    return kLeft ? hn::ShiftLeftSame(x, bits) : hn::ShiftRightSame(x, bits);
+  }
+};
+
+template <Op kOp, typename T>
+void MapShift(const Rows& rows) {
+  const auto [count, stride, splat] = rows.src[1];
+  const bool alike = splat && stride == 0 && ReadElement<std::make_unsigned_t<T>>(count) < 8 * sizeof(T);
+  alike ? Map<ShiftAlike<kOp == Op::kShiftLeft>, 2, T>(rows) : Map<Operation<kOp, T>, 2, T>(rows);
+}
+
 // Softmax spends most of its time here. What is left of a row, or holds an extreme value, goes the common way.
 template <typename T>
 void MapExp(const Rows& rows) {
@@ -184,6 +201,8 @@ constexpr RowKernel KernelFor() {
     return nullptr;
   } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T> && IgnoresSign(kOp)) {
     return KernelFor<kOp, std::make_unsigned_t<T>>();
+  } else if constexpr ((kOp == Op::kShiftLeft || kOp == Op::kShiftRight) && sizeof(T) == 2) {
+    return MapShift<kOp, T>;
   } else if constexpr (kOp == Op::kExp) {
     return MapExp<T>;
   } else {

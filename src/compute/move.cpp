@@ -6,6 +6,8 @@
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
+#include <bit>
+
 #include "compute/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -39,6 +41,34 @@ void CopyRows(const Rows& rows) {
              [](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR { CopyRow<kUnit>(to, from, bytes); });
 }
 
+// Rows of one element, as in a column or in every other lane.
+template <typename T>
+void CopyElements(const Rows& rows) {
+  const hn::ScalableTag<T> d;
+  const size_t to_stride = rows.dst_stride;
+  const size_t from_stride = rows.src[0].stride;
+  std::byte* to = rows.dst;
+  const std::byte* from = rows.src[0].data;
+  size_t left = rows.count;
+  if (to_stride == sizeof(T) && from_stride == 2 * sizeof(T)) {
+    for (const size_t bytes = hn::Lanes(d) * sizeof(T); left > hn::Lanes(d); left -= hn::Lanes(d)) {
+      StoreRaw(hn::ConcatEven(d, LoadRaw(d, from + bytes), LoadRaw(d, from)), to, hn::Lanes(d));
+      from += 2 * bytes;
+      to += bytes;
+    }
+  }
+  HWY_UNROLL(4)
+  for (; left > 0; --left, from += from_stride, to += to_stride) std::memmove(to, from, sizeof(T));
+}
+
+template <typename Visit>
+auto WithSize(uint32_t bytes, Visit visit) {
+  if (bytes == 1) return visit(uint8_t{});
+  if (bytes == 2) return visit(uint16_t{});
+  if (bytes == 4) return visit(uint32_t{});
+  return visit(uint64_t{});
+}
+
 constexpr size_t kBytesAhead = 2048;
 
 // The processor finds the next lines of a long row by itself, but not the next row.
@@ -56,6 +86,9 @@ void FetchRows(const Rows& rows) {
 
 RowKernel ChooseCopy(size_t bytes, bool fetches) {
   if (bytes >= 64) return fetches && bytes <= kBytesAhead ? FetchRows : CopyRows<64>;
+  if (bytes <= 8 && std::has_single_bit(bytes)) {
+    return WithSize(bytes, []<typename T>(T) -> RowKernel { return CopyElements<T>; });
+  }
   return bytes >= 32 ? CopyRows<32> : bytes >= 16 ? CopyRows<16> : bytes >= 4 ? CopyRows<4> : CopyRows<1>;
 }
 
@@ -68,14 +101,6 @@ void StreamRows(const Rows& rows) {
     }
   });
   hwy::FlushStream();
-}
-
-template <typename Visit>
-auto WithSize(uint32_t bytes, Visit visit) {
-  if (bytes == 1) return visit(uint8_t{});
-  if (bytes == 2) return visit(uint16_t{});
-  if (bytes == 4) return visit(uint32_t{});
-  return visit(uint64_t{});
 }
 
 template <typename T>

@@ -82,20 +82,43 @@ void SelectRows(uint32_t element_bytes, uint32_t first_bit, const Rows& rows) {
   kBySize[__builtin_ctz(element_bytes)](first_bit, rows);
 }
 
+// For each set of lanes of a 16-byte vector, the shuffle that brings them to the front.
+template <typename T>
+alignas(16) constexpr auto kShuffles = [] {
+  std::array<std::array<uint8_t, 16>, 1 << 16 / sizeof(T)> shuffles = {};
+  for (size_t lanes = 0; lanes < shuffles.size(); ++lanes) {
+    for (uint8_t from = 0, to = 0; from < 16; ++from) {
+      if ((lanes >> from / sizeof(T) & 1) != 0) shuffles[lanes][to++] = from;
+    }
+  }
+  return shuffles;
+}();
+
 template <typename T>
 std::byte* CompressAs(const Rows& rows, const std::byte* end) {
-  const Capped<T> d;
+  constexpr size_t kLanes = 16 / sizeof(T);
+  const hn::Full128<uint8_t> d;
+  const size_t length = rows.length;
   std::byte* to = rows.dst;
   for (size_t row = 0; row < rows.count; ++row) {
-    typename Reader<T, Capped<T>>::Splat values_splat;
-    Reader<T, Capped<T>> values(rows.src[0], row, values_splat);
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
     const std::byte* bits = rows.src[1].data + row * rows.src[1].stride;
-    for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
-      const auto kept = hn::And(MaskAt(d, bits, done), hn::FirstN(d, HWY_MIN(rows.length - done, hn::Lanes(d))));
-      // The destination may lie over the bits, so their count is no promise.
-      const size_t count = HWY_MIN(hn::CountTrue(d, kept), static_cast<size_t>(end - to) / sizeof(T));
-      StoreRaw(hn::Compress(values.Next(), kept), to, count);
-      to += count * sizeof(T);
+    for (size_t done = 0; done < length; done += 64) {
+      const uint64_t word = ReadElement<uint64_t>(bits + done / 8) & UINT64_MAX >> (64 - HWY_MIN(length - done, 64));
+      const auto take = [&](size_t lane, size_t room) HWY_ATTR __attribute__((always_inline)) {
+        const size_t lanes = word >> lane & ((1 << kLanes) - 1);
+        const size_t bytes = hwy::PopCount(lanes) * sizeof(T);
+        const auto shuffle = hn::Load(d, kShuffles<T>[lanes].data());
+        StoreRaw(hn::TableLookupBytes(LoadRaw(d, from + (done + lane) * sizeof(T)), shuffle), to, room);
+        to += HWY_MIN(bytes, room);
+      };
+      if (end - to >= static_cast<ptrdiff_t>(64 * sizeof(T))) {
+        HWY_UNROLL(8)
+        for (size_t lane = 0; lane < 64; lane += kLanes) take(lane, 16);
+      } else {
+        // The destination may lie over the bits, so their count is no promise.
+        for (size_t lane = 0; lane < 64 && word >> lane != 0; lane += kLanes) take(lane, HWY_MIN(end - to, 16));
+      }
     }
   }
   return to;
@@ -130,6 +153,26 @@ void GatherAs(uint32_t table_bytes, const Rows& rows) {
   }
 }
 
+Spread SpreadOfWords(const uint32_t* words, size_t count) {
+  const hn::ScalableTag<uint32_t> d;
+  const auto first = hn::Set(d, words[0]);
+  auto lowest = first;
+  auto highest = first;
+  auto bits = first;
+  for (size_t done = 0; done < count; done += hn::Lanes(d)) {
+    auto next = hn::LoadU(d, words + done);
+    if (count - done < hn::Lanes(d)) next = hn::IfThenElse(hn::FirstN(d, count - done), next, first);
+    lowest = hn::Min(lowest, next);
+    highest = hn::Max(highest, next);
+    bits = hn::Or(bits, next);
+  }
+  HWY_ALIGN uint32_t lanes[hn::MaxLanes(d)];
+  hn::Store(bits, d, lanes);
+  uint32_t any = 0;
+  for (const uint32_t lane : lanes) any |= lane;
+  return {hn::GetLane(hn::MinOfLanes(d, lowest)), hn::GetLane(hn::MaxOfLanes(d, highest)), any};
+}
+
 void GatherRows(uint32_t element_bytes, uint32_t table_bytes, const Rows& rows) {
   constexpr std::array kBySize = {GatherAs<uint8_t>, GatherAs<uint16_t>, GatherAs<uint32_t>};
   kBySize[__builtin_ctz(element_bytes)](table_bytes, rows);
@@ -146,6 +189,11 @@ HWY_EXPORT(CompareRows);
 HWY_EXPORT(SelectRows);
 HWY_EXPORT(CompressRows);
 HWY_EXPORT(GatherRows);
+HWY_EXPORT(SpreadOfWords);
+
+Spread SpreadOf(std::span<const uint32_t> words) {
+  return HWY_DYNAMIC_DISPATCH(SpreadOfWords)(words.data(), words.size());
+}
 
 void Compare(Op op, Type type, const Rows& rows) { HWY_DYNAMIC_DISPATCH(CompareRows)(op, type, rows); }
 

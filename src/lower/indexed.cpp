@@ -3,7 +3,6 @@
 #include "lower/indexed.h"
 
 #include <bit>
-#include <bitset>
 #include <cstring>
 
 namespace belay::lower {
@@ -11,10 +10,16 @@ namespace {
 
 constexpr uint32_t kMostStagedBytes = 240 << 10;
 
-// In the order of the data's units.
-std::vector<uint32_t> ReadOffsets(Pieces& pieces, Pipe pipe, const Operand& offsets) {
+using Offsets = std::span<const uint32_t>;
+
+// In the order of the data's units. They stay where they are if they are dense words and `may_borrow`.
+Offsets ReadOffsets(Pieces& pieces, Pipe pipe, const Operand& offsets, bool may_borrow, std::vector<uint32_t>& values) {
   const std::byte* base = Settled(pieces.core(), pipe, offsets);
-  std::vector<uint32_t> values;
+  const uint64_t count = offsets.elements() * offsets.count[0] * offsets.count[1] * offsets.count[2];
+  const bool dense = offsets.count[2] == 1 && (offsets.count[0] == 1 || offsets.stride[0] == offsets.bytes) &&
+                     (offsets.count[1] == 1 || offsets.stride[1] == offsets.bytes * offsets.count[0]);
+  if (may_borrow && dense && SizeOf(offsets.type) == 4) return {reinterpret_cast<const uint32_t*>(base), count};
+  values.reserve(count + compute::kReadSlack / sizeof(uint32_t));
   offsets.ForEachRun([&](Range run) {
     const std::byte* first = base + (run.begin - offsets.address);
     const auto append = [&](auto* from) { values.insert(values.end(), from, from + offsets.elements()); };
@@ -25,15 +30,8 @@ std::vector<uint32_t> ReadOffsets(Pieces& pieces, Pipe pipe, const Operand& offs
 }
 
 // Returns the bytes of the table from the lowest offset to the highest.
-Range CheckOffsets(Core& core, const Indexing& indexing, const std::vector<uint32_t>& offsets, Use use) {
-  uint32_t lowest = UINT32_MAX;
-  uint32_t highest = 0;
-  uint32_t any = 0;
-  for (const uint32_t offset : offsets) {
-    lowest = std::min(lowest, offset);
-    highest = std::max(highest, offset);
-    any |= offset;
-  }
+Range CheckOffsets(Core& core, const Indexing& indexing, Offsets offsets, Use use) {
+  const auto [lowest, highest, any] = compute::SpreadOf(offsets);
   const Range touched = {lowest * indexing.scale, highest * indexing.scale + indexing.unit};
   if (touched.end > indexing.table.bytes) {
     core.Error(Kind::kOutOfBounds, "has offset {} at position {}{}, and so {} past its table of {} bytes", highest,
@@ -48,8 +46,8 @@ Range CheckOffsets(Core& core, const Indexing& indexing, const std::vector<uint3
   return touched;
 }
 
-void CopyByStretches(Pieces& pieces, Pipe pipe, const Indexing& indexing, const std::vector<uint32_t>& offsets,
-                     const Operand& data, Use use, Atomic atomic) {
+void CopyByStretches(Pieces& pieces, Pipe pipe, const Indexing& indexing, Offsets offsets, const Operand& data, Use use,
+                     Atomic atomic) {
   // The checker must see that the offsets are read.
   pieces.Issue({Op::kCopy, pipe,
                 Operand::In(Space::kLatch, indexing.offsets.type,
@@ -76,15 +74,23 @@ void CopyByStretches(Pieces& pieces, Pipe pipe, const Indexing& indexing, const 
 }
 
 // Where the offsets skip whole blocks, which another pipe may be filling, only the others are read, into the latch.
-Operand StageTouchedBlocks(Pieces& pieces, Pipe pipe, const Indexing& from, const std::vector<uint32_t>& offsets,
-                           const Operand& window, uint64_t origin) {
-  std::bitset<kMostStagedBytes / kBlockBytes + 2> touched;
+Operand StageTouchedBlocks(Pieces& pieces, Pipe pipe, const Indexing& from, Offsets offsets, const Operand& window,
+                           uint64_t origin) {
   const uint64_t skew = window.address % kBlockBytes;
-  for (const uint32_t offset : offsets) touched[(offset * from.scale - origin + skew) / kBlockBytes] = true;
   const uint64_t blocks = CeilDiv(skew + window.bytes, kBlockBytes);
-  if (touched.count() == blocks) return window;
+  if (blocks <= 2) return window;
+  std::array<uint8_t, kMostStagedBytes / kBlockBytes + 2> touched;
+  std::fill_n(touched.begin(), blocks + 1, 0);
+  // Unless they skip some, all blocks have as a rule been seen long before the last offset.
+  for (size_t done = 0, stint = 4 * blocks; done < offsets.size(); done += stint, stint *= 2) {
+    const uint64_t scale = from.scale;
+    for (const uint32_t offset : offsets.subspan(done, std::min(stint, offsets.size() - done))) {
+      touched[(offset * scale + (skew - origin)) / kBlockBytes] = 1;
+    }
+    if (std::memchr(touched.data(), 0, blocks) == nullptr) return window;
+  }
   for (uint64_t first = 0, end = 0; first < blocks; first = end + 1) {
-    for (end = first; touched[end];) ++end;
+    for (end = first; touched[end] != 0;) ++end;
     if (end == first) continue;
     const uint64_t begin = std::max(first * kBlockBytes, skew) - skew;
     const uint64_t bytes = std::min(end * kBlockBytes - skew, window.bytes) - begin;
@@ -109,11 +115,14 @@ Operand TableOf(Core& core, const Local& tensor, uint64_t skipped) {
 
 void Gather(Pieces& pieces, Pipe pipe, const Operand& dst, const Indexing& from) {
   if (dst.empty()) return;
-  const std::vector<uint32_t> offsets = ReadOffsets(pieces, pipe, from.offsets);
+  std::vector<uint32_t> copied;
+  const Offsets offsets = ReadOffsets(pieces, pipe, from.offsets, true, copied);
   const Range touched = CheckOffsets(pieces.core(), from, offsets, Use::kRead);
   if (from.table.space == Space::kGm || from.unit != SizeOf(dst.type) || from.unit > 4 ||
       SizeOf(from.offsets.type) != 4 || touched.end > kMostStagedBytes) {
-    return CopyByStretches(pieces, pipe, from, offsets, dst, Use::kRead, Atomic::kNone);
+    // The copies may overwrite the offsets.
+    return CopyByStretches(pieces, pipe, from, std::vector(offsets.begin(), offsets.end()), dst, Use::kRead,
+                           Atomic::kNone);
   }
   Operand window = Operand::In(from.table.space, dst.type,
                                Region::Of(from.table.address + touched.begin, touched.end - touched.begin));
@@ -124,7 +133,8 @@ void Gather(Pieces& pieces, Pipe pipe, const Operand& dst, const Indexing& from)
 
 void Scatter(Pieces& pieces, Pipe pipe, const Indexing& to, const Operand& src, Atomic atomic) {
   if (src.empty()) return;
-  const std::vector<uint32_t> offsets = ReadOffsets(pieces, pipe, to.offsets);
+  std::vector<uint32_t> copied;
+  const Offsets offsets = ReadOffsets(pieces, pipe, to.offsets, false, copied);
   CheckOffsets(pieces.core(), to, offsets, Use::kWrite);
   CopyByStretches(pieces, pipe, to, offsets, src, Use::kWrite, atomic);
 }
@@ -141,8 +151,15 @@ uint64_t Compress(Pieces& pieces, const Local& dst, uint64_t skipped, const Oper
     }
   });
   const uint32_t size = SizeOf(src.type);
-  pieces.Issue({Op::kCompress, Pipe::kV, Bind(pieces.core(), dst, Region::Of(skipped * size, kept * size), Use::kWrite),
-                src, bits});
+  Instruction compress(Op::kCompress, Pipe::kV,
+                       Bind(pieces.core(), dst, Region::Of(skipped * size, kept * size), Use::kWrite), src, bits);
+  // Kernels are quickest along the inner axis.
+  for (Operand& source : compress.reads()) {
+    if (src.count[0] > 1) break;
+    std::swap(source.count[0], source.count[1]);
+    std::swap(source.stride[0], source.stride[1]);
+  }
+  pieces.Issue(compress);
   return kept;
 }
 

@@ -15,8 +15,12 @@ using belay::lower::Use;
   const auto address = reinterpret_cast<uint64_t>(pointer);
   const bool in_ub = current->memory().NearUb(address);
   if (bytes == 0 || (!in_ub && !current->InArena(address))) return;
-  Core& core = Core::Enter({use == Use::kRead ? "a pointer load" : "a pointer store"});
-  in_ub ? core.AccessUb(static_cast<uint32_t>(address), bytes, use) : core.AccessGm(address, bytes, use);
+  // One call of memmove makes both a load and a store.
+  const belay::machine::ScalarAccess access = {in_ub ? static_cast<uint32_t>(address) : address, bytes, use,
+                                               belay::machine::Caller(), static_cast<uint64_t>(use)};
+  if (current->ContinuesRun(access)) return;
+  Core& core = Core::EnterScalar({use == Use::kRead ? "a pointer load" : "a pointer store"});
+  in_ub ? core.AccessUb(access, nullptr) : core.AccessGm(access, false);
 }
 
 }  // namespace

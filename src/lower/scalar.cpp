@@ -10,12 +10,19 @@ namespace belay {
 using lower::Core;
 using lower::Kind;
 using lower::Use;
+using machine::Caller;
 
 namespace {
 
 Range LineOf(uint64_t address) {
   const uint64_t line = address / kCacheLineBytes * kCacheLineBytes;
   return {line, line + kCacheLineBytes};
+}
+
+[[gnu::always_inline]] inline void* AccessGlobal(Call call, const machine::ScalarAccess& access) {
+  Core* core = Core::Current();
+  if (core != nullptr && core->ContinuesRun(access)) return reinterpret_cast<void*>(access.address);
+  return Core::EnterScalar(call).AccessGm(machine::ScalarAccess(access), false);
 }
 
 }  // namespace
@@ -40,35 +47,40 @@ int64_t SystemTicks(Call call) {
 }
 
 void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool store) {
-  Core& core = Core::Enter(call);
-  const Use use = store ? Use::kWrite : Use::kRead;
   const uint32_t size = SizeOf(tensor.type);
-  const uint64_t address = tensor.address + uint64_t{index} * size;
-  const bool suspect = tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor));
+  const machine::ScalarAccess access = {tensor.address + uint64_t{index} * size, size, store ? Use::kWrite : Use::kRead,
+                                        Caller(), ScalarWindows::NameOf(tensor).rest};
+  if (Core* core = Core::Current(); core != nullptr && core->ContinuesRun(access)) {
+    return core->memory().base(Space::kUb) + access.address;
+  }
+  Core& core = Core::EnterScalar(call);
+  bool suspect = tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor));
   if (suspect) lower::CheckUbTensor(core, tensor, "scalar", 1);
   if (!core.Runs(CoreKind::kVector)) [[unlikely]] {
     thread_local uint64_t nowhere;
     return &(nowhere = 0);
   }
-  if (address < tensor.buffer_begin || address + size > tensor.buffer_end) [[unlikely]] {
-    lower::Bind(core, tensor, Region::Of(uint64_t{index} * size, size), use);
+  if (access.address < tensor.buffer_begin || access.address + size > tensor.buffer_end) [[unlikely]] {
+    lower::Bind(core, tensor, Region::Of(uint64_t{index} * size, size), access.use);
+    suspect = true;
   }
-  return core.AccessUb(address, size, use, suspect ? nullptr : &tensor);
+  return suspect ? core.AccessUb(access.address, size, access.use)
+                 : core.AccessUb(machine::ScalarAccess(access), &tensor);
 }
 
 const void* LoadGlobal(Call call, const void* address, uint32_t bytes) {
-  return Core::Enter(call).AccessGm(reinterpret_cast<uint64_t>(address), bytes, Use::kRead);
+  return AccessGlobal(call, {reinterpret_cast<uint64_t>(address), bytes, Use::kRead, Caller()});
 }
 
 void* StoreGlobal(Call call, const void* address, uint32_t bytes) {
-  return Core::Enter(call).AccessGm(reinterpret_cast<uint64_t>(address), bytes, Use::kWrite);
+  return AccessGlobal(call, {reinterpret_cast<uint64_t>(address), bytes, Use::kWrite, Caller()});
 }
 
 void LoadUncached(Call call, void* value, const void* address, uint32_t bytes) {
   Core& core = Core::Enter(call);
   const auto at = reinterpret_cast<uint64_t>(address);
   core.CleanCache(LineOf(at));
-  std::memcpy(value, core.AccessGm(at, bytes, Use::kRead, true), bytes);
+  std::memcpy(value, core.AccessGm({at, bytes, Use::kRead}, true), bytes);
   core.CleanCache(LineOf(at));
 }
 
@@ -86,6 +98,8 @@ void StoreUncached(Call call, void* address, const void* value, uint32_t bytes) 
 }
 
 void* UbPointer(uint64_t address) {
+  // The vendor's debug mode has no address spaces, and its unit tests cast their tiling data to __ubuf__.
+  if (machine::GlobalMemory::Instance().Owns(address)) return reinterpret_cast<void*>(address);
   return Core::Enter({"a cast to __ubuf__"}).memory().base(Space::kUb) + static_cast<uint32_t>(address);
 }
 

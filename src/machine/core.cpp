@@ -9,7 +9,8 @@
 BELAY_ENTRY __thread int64_t belay_block_index;
 BELAY_ENTRY __thread int64_t belay_block_count;
 
-__thread belay::ScalarWindows* belay::belay_scalar_windows;
+static belay::ScalarWindows no_windows;
+__thread belay::ScalarWindows* belay::belay_open_windows = &no_windows;
 
 namespace belay::machine {
 
@@ -39,7 +40,6 @@ Core::Core(Launch& launch, uint32_t id)
       identity_(launch.plan.grid.Identify(id)),
       memory_(*launch.plan.soc, identity_.kind),
       pipes_(*this, id, launch.observer != nullptr) {
-  windows_.ub = reinterpret_cast<unsigned char*>(memory_.base(Space::kUb));
   if (launch.observer != nullptr) observer_ = launch.observer->Watch(*this);
 }
 
@@ -47,7 +47,7 @@ Core::~Core() = default;
 
 void Core::SetCurrent(Core* core) {
   current_ = core;
-  belay_scalar_windows = core != nullptr ? &core->windows_ : nullptr;
+  belay_open_windows = core != nullptr ? &core->windows_ : &no_windows;
   if (core == nullptr) return;
   belay_block_index = core->identity_.block;
   belay_block_count = core->identity_.blocks;
@@ -61,6 +61,7 @@ void Core::SetCurrent(Core* core) {
 }
 
 void Core::Retire() {
+  CloseLoops();
   if (observer_) observer_->Finish();
   if (deputy_) deputy_->Retire();
 }

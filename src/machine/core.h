@@ -14,6 +14,16 @@
 
 namespace belay::machine {
 
+struct ScalarAccess {
+  uint64_t address;
+  uint64_t bytes;
+  Use use;
+  uintptr_t caller = 0;  // the place in the code, if a loop may make it
+  uint64_t key = 0;      // what else the members of a run have in common
+};
+
+[[gnu::always_inline]] inline uintptr_t Caller() { return reinterpret_cast<uintptr_t>(__builtin_return_address(0)); }
+
 class Core {
  public:
   // State that an API keeps for the core, such as its mask and its queues.
@@ -47,6 +57,14 @@ class Core {
 
   // Starts serving an API call. It must be inlined into the function that the user's code called.
   [[gnu::always_inline]] static Core& Enter(Call call) {
+    Core& core = EnterScalar(call);
+    if ((core.windows_open_ | core.runs_open_) != 0) [[unlikely]] {
+      core.CloseLoops();
+    }
+    return core;
+  }
+  // The same for a call that is one scalar load or store.
+  [[gnu::always_inline]] static Core& EnterScalar(Call call) {
     Core* core = current_;
     if (core == nullptr) [[unlikely]] {
       FailOffCore(call);
@@ -56,7 +74,6 @@ class Core {
     core->frame_ = static_cast<const uintptr_t*>(__builtin_frame_address(0));
     core->site_ = nullptr;
     core->aside_ = nullptr;
-    ++core->windows_.epoch;
     return *core;
   }
 
@@ -112,9 +129,7 @@ class Core {
   [[gnu::always_inline]] void LowerOrReplay(
       const Fingerprint& call, const void* gm, Lower lower, Resume resume = [] {}) {
     const auto address = reinterpret_cast<uint64_t>(gm);
-    // The tracer learns from lowerings too.
-    const bool may_skip = !pipes_.stalled() && tracer() == nullptr;
-    if (Recordings::Entry* known = may_skip ? recordings_.Find(call.value(), address) : nullptr) {
+    if (Recordings::Entry* known = MayLoop() ? recordings_.Find(call.value(), address) : nullptr) {
       resume();
       return Replay(*known, address);
     }
@@ -122,9 +137,22 @@ class Core {
     recordings_.Close();
   }
 
-  // Each returns where to make the access. Given the tensor, it also opens a window for the accesses that follow.
-  std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor = nullptr);
-  std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached = false);
+  // Whether the access is the next of a run, and so needs no check.
+  [[gnu::always_inline]] bool ContinuesRun(const ScalarAccess& access) {
+    for (ScalarRun& run : std::span(runs_.data(), runs_open_)) {
+      if (run.caller != access.caller) continue;
+      const uint64_t end = access.address + access.bytes;
+      if (run.next != access.address || run.key != access.key || (end > run.limit && !AdvanceRun(run, end))) break;
+      run.next = end;
+      return true;
+    }
+    return false;
+  }
+  // Each returns where to make the access. Given the tensor, it may open a window for the accesses that follow.
+  std::byte* AccessUb(const ScalarAccess& access, const Local* tensor);
+  std::byte* AccessGm(const ScalarAccess& access, bool uncached);
+  std::byte* AccessUb(uint64_t address, uint32_t bytes, Use use) { return AccessUb({address, bytes, use}, nullptr); }
+  std::byte* AccessGm(uint64_t address, uint64_t bytes, Use use) { return AccessGm({address, bytes, use}, false); }
   void CleanCache(Range lines);
 
   // Takes in what other cores have written here, as far as the view tells of it. Returns what the hearer has learnt.
@@ -164,6 +192,16 @@ class Core {
   [[noreturn]] void Stop();
 
  private:
+  struct ScalarRun {
+    uintptr_t caller;
+    uint64_t key;
+    uint64_t next;
+    uint64_t limit;    // of what needs no further step
+    uint64_t cleared;  // by the observer
+    uint64_t reported;
+    uint64_t begin;
+  };
+
   [[noreturn]] static void FailOffCore(Call call);
   [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text,
                               fmt::format_args args);
@@ -178,11 +216,23 @@ class Core {
   void Replay(Recordings::Entry& entry, uint64_t gm);
   std::byte* Place(const Operand& operand, Use use, Placement& placement);
   std::byte* PlaceOnChip(Space space, Range bounds, Use use);
-  void PlaceInGm(Use use, Placement& placement);
+  const Allocation& PlaceInGm(Use use, Placement& placement);
+  std::byte* PlaceScalarInUb(Range bounds, Use use);
+  // Returns where the allocation ends.
+  uint64_t PlaceScalarInGm(Use use, Placement& placement);
   const Allocation& FindAllocation(Range bounds, Use use);
   void Poll(uint64_t address);
   bool CanSend(Space space, Range bounds) const;
   void Send(const Instruction& instruction);
+
+  // Queued work could run at any time, and the tracer must see every access and every lowering.
+  bool MayLoop() const { return !pipes_.stalled() && tracer() == nullptr; }
+  void OpenWindow(const Local& tensor, uint64_t address, uint32_t bytes, Use use);
+  void StartRun(const ScalarAccess& access, Space space, uint64_t end, const Placement& placement);
+  bool AdvanceRun(ScalarRun& run, uint64_t end);
+  void ReportRun(ScalarRun& run);
+  void ReportRuns();
+  void CloseLoops();
 
   // Initial-exec makes each use one load.
   [[gnu::tls_model("initial-exec")]] static inline thread_local Core* current_ = nullptr;
@@ -192,7 +242,8 @@ class Core {
   const uintptr_t* kernel_frame_ = nullptr;
   const report::Site* site_ = nullptr;
   const report::Site* aside_ = nullptr;
-  ScalarWindows windows_ = {1};
+  uint64_t windows_open_ = 0;
+  uint64_t runs_open_ = 0;
 
   Launch& launch_;
   const uint32_t id_;
@@ -216,6 +267,8 @@ class Core {
   uint64_t small_reads_ = 0;
   uint64_t idle_polls_ = 0;  // rereads of the same few addresses since the core last changed GM
 
+  std::array<ScalarRun, kScalarRuns> runs_;
+  ScalarWindows windows_ = {};
   Recordings recordings_;
   Pipes pipes_;
 };

@@ -70,7 +70,7 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   return recent_allocations_[allocation_misses_++ % recent_allocations_.size()] = *found;
 }
 
-[[gnu::always_inline]] inline void Core::PlaceInGm(Use use, Placement& placement) {
+[[gnu::always_inline]] inline const Allocation& Core::PlaceInGm(Use use, Placement& placement) {
   const Range bounds = placement.bounds;
   const auto* hit = std::ranges::find_if(recent_allocations_, [&](const Allocation& recent) {
     return bounds.begin >= recent.range.begin && bounds.end <= recent.range.end;
@@ -79,6 +79,7 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   placement.allocation = allocation.number;
   placement.maybe_fresh = !allocation.initialized;
   if (use != Use::kRead) NoteProgress();
+  return allocation;
 }
 
 [[gnu::always_inline]] inline std::byte* Core::Place(const Operand& operand, Use use, Placement& placement) {
@@ -168,35 +169,12 @@ void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
   }
 }
 
-std::byte* Core::AccessUb(uint64_t address, uint32_t bytes, Use use, const Local* tensor) {
-  recordings_.Spoil();
-  const Range range = {address, address + bytes};
-  std::byte* place = PlaceOnChip(Space::kUb, range, use);
-  const bool epoch_is_safe = !pipes_.stalled();
-  const bool settled = !observer_ || observer_->AccessUb(range, use);
-  // A window would hide the accesses that follow from the tracer.
-  if (tracer() != nullptr) return tracer()->Access(Space::kUb, range, use), place;
-  if (tensor == nullptr) return place;
-  // A scalar access spoils no window, unless the compiler made it wait for a pipe and that let queued work run.
-  if (epoch_is_safe) --windows_.epoch;
-  const auto granule = static_cast<uint32_t>(address / kGranuleBytes * kGranuleBytes);
-  if (settled) {
-    windows_.For(*tensor, use == Use::kWrite) = {windows_.epoch, std::max(granule, tensor->buffer_begin),
-                                                 granule + uint32_t{kGranuleBytes}, tensor->buffer_begin};
-  }
-  return place;
-}
+std::byte* Core::PlaceScalarInUb(Range bounds, Use use) { return PlaceOnChip(Space::kUb, bounds, use); }
 
-std::byte* Core::AccessGm(uint64_t address, uint64_t bytes, Use use, bool uncached) {
-  recordings_.Spoil();
-  Placement placement;
-  placement.uncached = uncached;
-  placement.bounds = Region::Of(address, bytes).bounds();
-  PlaceInGm(use, placement);
-  if (use == Use::kRead) Poll(address);
-  if (observer_) observer_->AccessGm(placement, use);
-  if (tracer() != nullptr) tracer()->Access(Space::kGm, placement.bounds, use);
-  return reinterpret_cast<std::byte*>(address);
+uint64_t Core::PlaceScalarInGm(Use use, Placement& placement) {
+  const uint64_t end = PlaceInGm(use, placement).range.end;
+  if (use == Use::kRead) Poll(placement.bounds.begin);
+  return end;
 }
 
 const std::byte* Core::Peek(const Operand& operand) {

@@ -20,6 +20,7 @@ class LocalMemory {
   std::byte* base(Space space) const { return base_ + Index(space) * kSpacing; }
   uint32_t capacity(Space space) const;
 
+  uint32_t ready(Space space) const { return ready_[Index(space)]; }
   // Whether the memory has this many bytes, which are then ready for use.
   bool Reach(Space space, uint64_t end) { return end <= ready_[Index(space)] || Extend(space, end); }
 

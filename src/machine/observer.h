@@ -36,6 +36,7 @@ constexpr Use StoreOf(const Instruction& instruction) {
 }
 
 constexpr uint64_t kGranuleBytes = 256;
+constexpr int kScalarRuns = 8;
 
 class Observer {
  public:
@@ -46,6 +47,12 @@ class Observer {
   // Returns whether it has no need to see more such accesses to the granule, until the core does something else.
   virtual bool AccessUb(Range bytes, Use use) = 0;
   virtual void AccessGm(const Placement& placement, Use use) = 0;
+  // These follow such an access. The first returns a part of `wanted` that is as free as its granule, `least`.
+  virtual Range FreeAround(Range wanted, Range least, Use use) = 0;
+  // Whether like accesses to `ahead` may go unseen for now, as the run of this number. Recount then tells of them.
+  virtual bool Clear(int run, Space space, Range ahead, Use use, const Placement& placement) = 0;
+  virtual void Announce(Range stores_to_gm) = 0;
+  virtual void Recount(int run, Range done) = 0;
   virtual void CleanCache(Range lines) = 0;
   // Another core has written these bytes, knowing only that the work in `follows` was over.
   virtual void Receive(const Operand& place, Pipe carrier, const order::Clock& follows) = 0;

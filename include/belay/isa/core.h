@@ -35,35 +35,43 @@ BELAY_ENTRY void MeetAll(Call call, Parties parties);
 BELAY_ENTRY void MeetAllInSoftware(Call call, Parties parties, const void* counters, const Local& staging,
                                    int32_t cores);
 
-// Stretches of UB in which scalar accesses are known to be safe, so that a loop of them makes few calls. Any other call
-// of the API ends the epoch, and with it all of them.
+// Elements of tensors whose scalar accesses are known to be safe, so that a loop of them makes few calls. Any other
+// call of the API closes them all.
 struct ScalarWindows {
+  struct Name {
+    uint64_t place;
+    uint64_t rest;
+  };
+  static_assert(sizeof(Name) == sizeof(Local));
+
   struct Window {
-    uint64_t epoch;
-    uint32_t begin;
-    uint32_t end;
-    uint32_t buffer;  // where the buffer starts that it was opened for
+    Name tensor;
+    uint32_t first;
+    uint16_t count;
+    uint16_t element_bytes;
+    unsigned char* elements;
+
+    BELAY_API bool Serves(const Local& other) const {
+      return tensor.place == NameOf(other).place && tensor.rest == NameOf(other).rest;
+    }
   };
 
-  uint64_t epoch;
-  unsigned char* ub;
-  Window windows[2][32];  // for loads, then stores
+  Window windows[64];
 
-  BELAY_API Window& For(const Local& tensor, bool store) { return windows[store][tensor.address * 0x9e3779b1U >> 27]; }
+  static BELAY_API Name NameOf(const Local& tensor) { return __builtin_bit_cast(Name, tensor); }
+  BELAY_API Window& For(const Local& tensor, bool store) {
+    return windows[(tensor.address * 0x9e3779b1U >> 27) + (store ? 32 : 0)];
+  }
 };
-extern "C" BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread ScalarWindows* belay_scalar_windows;
+// Never null.
+extern "C" BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread ScalarWindows* belay_open_windows;
 
 BELAY_ENTRY void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool store);
 
 BELAY_API void* AccessLocal(Call call, const Local& tensor, uint32_t index, bool store) {
-  const uint64_t size = SizeOf(tensor.type);
-  const uint64_t address = tensor.address + index * size;
-  if (ScalarWindows* all = belay_scalar_windows) {
-    const ScalarWindows::Window& window = all->For(tensor, store);
-    if (window.epoch == all->epoch && window.buffer == tensor.buffer_begin && tensor.space == Space::kUb &&
-        address >= window.begin && address + size <= window.end && address + size <= tensor.buffer_end) {
-      return all->ub + address;
-    }
+  const ScalarWindows::Window& window = belay_open_windows->For(tensor, store);
+  if (__builtin_expect(index - window.first < window.count && window.Serves(tensor), 1)) {
+    return window.elements + uint64_t{index} * window.element_bytes;
   }
   return CheckLocalAccess(call, tensor, index, store);
 }
