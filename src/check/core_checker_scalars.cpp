@@ -217,7 +217,7 @@ void CoreChecker::Recount(int run, Range done) {
     RecordInGm(region, done, Pipe::kS, use, origin);
     for (uint64_t at = done.begin; at < done.end; at = RoundUp(at + 1, kBlockBytes)) HearOf(at, fill);
   }
-  for (uint64_t at = done.begin; at < done.end; at = RoundUp(at + 1, kCacheLineBytes)) {
+  for (uint64_t at = done.begin; at < done.end; at = machine::CacheLineOf(at).end) {
     if (cache_.Find(at) == nullptr) cache_.Fill(at, *fill);
   }
 }

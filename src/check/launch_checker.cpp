@@ -99,7 +99,7 @@ void LaunchChecker::Compare(const Access& a, const Access& b) {
   if (shared && earlier.use != Use::kRead) return ReportStale(earlier, later, *shared, true);
   if (!shared && IsScalar(a, Use::kWrite) && IsScalar(b, Use::kWrite)) {
     const uint64_t line = std::max(Reach(a).begin, Reach(b).begin);
-    ReportStale(earlier, later, {line, line + kCacheLineBytes}, false);
+    ReportStale(earlier, later, machine::CacheLineOf(line), false);
   }
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "machine/loans.h"
+
 namespace belay::check {
 namespace {
 
@@ -97,7 +99,7 @@ std::vector<Access> Members(const Group& group) {
 
 Range Reach(const Access& access) {
   if (!IsScalarStore(access)) return access.bounds;
-  return {access.bounds.begin / kCacheLineBytes * kCacheLineBytes, RoundUp(access.bounds.end, kCacheLineBytes)};
+  return {machine::CacheLineOf(access.bounds.begin).begin, machine::CacheLineOf(access.bounds.end - 1).end};
 }
 
 void ForEachSuspectGroup(Group accesses, const std::function<void(const Group&)>& visit) {

@@ -1,5 +1,7 @@
 #include "check/scalar_cache.h"
 
+#include "machine/loans.h"
+
 namespace belay::check {
 namespace {
 
@@ -40,11 +42,11 @@ const order::Clock* ScalarCache::FindForAll(Range bytes, const order::Clock& fre
 }
 
 void ScalarCache::Fill(uint64_t address, const order::Clock& known) {
-  const uint64_t line = address / kCacheLineBytes * kCacheLineBytes;
-  if (last_held_ != held_.end() && last_held_->second.end == line && last_held_->second.known == known) {
-    last_held_->second.end += kCacheLineBytes;
+  const Range line = machine::CacheLineOf(address);
+  if (last_held_ != held_.end() && last_held_->second.end == line.begin && last_held_->second.known == known) {
+    last_held_->second.end = line.end;
   } else {
-    last_held_ = held_.emplace(line, Held{line + kCacheLineBytes, known}).first;
+    last_held_ = held_.emplace(line.begin, Held{line.end, known}).first;
   }
 }
 

@@ -14,7 +14,7 @@ using belay::lower::Use;
   if (current == nullptr) return;
   const auto address = reinterpret_cast<uint64_t>(pointer);
   const bool in_ub = current->memory().NearUb(address);
-  if (bytes == 0 || (!in_ub && !current->InArena(address))) return;
+  if (bytes == 0 || (!in_ub && !current->IsGm(address))) return;
   // One call of memmove makes both a load and a store.
   const belay::machine::ScalarAccess access = {in_ub ? static_cast<uint32_t>(address) : address, bytes, use,
                                                belay::machine::Caller(), static_cast<uint64_t>(use)};

@@ -14,11 +14,6 @@ using machine::Caller;
 
 namespace {
 
-Range LineOf(uint64_t address) {
-  const uint64_t line = address / kCacheLineBytes * kCacheLineBytes;
-  return {line, line + kCacheLineBytes};
-}
-
 [[gnu::always_inline]] inline void* AccessGlobal(Call call, const machine::ScalarAccess& access) {
   Core* core = Core::Current();
   if (core != nullptr && core->ContinuesRun(access)) return reinterpret_cast<void*>(access.address);
@@ -79,9 +74,9 @@ void* StoreGlobal(Call call, const void* address, uint32_t bytes) {
 void LoadUncached(Call call, void* value, const void* address, uint32_t bytes) {
   Core& core = Core::Enter(call);
   const auto at = reinterpret_cast<uint64_t>(address);
-  core.CleanCache(LineOf(at));
+  core.CleanCache(machine::CacheLineOf(at));
   std::memcpy(value, core.AccessGm({at, bytes, Use::kRead}, true), bytes);
-  core.CleanCache(LineOf(at));
+  core.CleanCache(machine::CacheLineOf(at));
 }
 
 // It is modelled as a copy that the scalar unit waits for, which touches its own bytes and not a whole line.
@@ -115,7 +110,8 @@ void* PlaceUbArray(const void* key, uint64_t bytes) {
 }
 
 void CleanDataCache(Call call, const void* address, bool whole) {
-  Core::Enter(call).CleanCache(whole ? Range{0, UINT64_MAX} : LineOf(reinterpret_cast<uint64_t>(address)));
+  Core::Enter(call).CleanCache(whole ? Range{0, UINT64_MAX}
+                                     : machine::CacheLineOf(reinterpret_cast<uint64_t>(address)));
 }
 
 void SetWorkspace(const void* workspace) { lower::RegistersOf(Core::Enter({"SetSysWorkspace"})).workspace = workspace; }

@@ -93,8 +93,11 @@ class Core {
     recordings_.Spoil();
     return pipes_;
   }
-  bool InArena(uint64_t address) const { return address - arena_ < GlobalMemory::kArenaBytes; }
   Tracer* tracer() const { return pipes_.tracer(); }
+  bool IsGm(uint64_t address) const {
+    return address - arena_ < GlobalMemory::kArenaBytes ||
+           (FindLoan(address) != nullptr && address - reinterpret_cast<uint64_t>(this) >= sizeof(Core));
+  }
   bool checked() const { return observer_ != nullptr; }
   const Call& call() const { return call_; }
   const report::Site* site() { return site_ != nullptr ? site_ : site_ = CaptureSite(); }

@@ -46,10 +46,14 @@ bool WouldFloodCache(const Operand& dst, std::span<const Allocation> known) {
 
 const Allocation& Core::FindAllocation(Range bounds, Use use) {
   const GlobalMemory& memory = GlobalMemory::Instance();
-  if (!memory.Owns(bounds.begin)) {
-    // Unit tests and callers from Python pass their own arrays, whose ends belay cannot know.
+  if (!memory.Owns(bounds.begin) && FindLoan(bounds.begin) == nullptr) {
+    if (!current_loans.empty()) {
+      Fail(Kind::kOutOfBounds, "{} address {:#x}, which is outside every array that was passed", Verb(use),
+           bounds.begin);
+    }
+    // Unit tests and callers through ctypes pass their own arrays, whose ends belay cannot know.
     static constexpr Allocation kHostMemory = {{0, UINT64_MAX}, 0, true};
-    if (launch_.plan.plain_call || !memory.ever_used()) return kHostMemory;
+    if (launch_.plan.host_memory || !memory.ever_used()) return kHostMemory;
     Fail(Kind::kOutOfBounds, "{} address {:#x}, which is not memory from aclrtMalloc", Verb(use), bounds.begin);
   }
   const std::optional<Allocation> found = memory.Find(bounds.begin);
@@ -61,7 +65,7 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
     const uint64_t excess = bounds.end - found->range.end;
     if (use != Use::kRead || excess > GlobalMemory::kSlackBytes) {
       Fail(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
-    } else if (bounds.end > RoundUp(found->range.end, kBlockBytes)) {
+    } else if (bounds.end - found->range.begin > RoundUp(found->range.end - found->range.begin, kBlockBytes)) {
       Error(Kind::kOutOfBounds, "reads {}, {} past its end", where, excess);
     } else {
       Warn(Kind::kOutOfBounds, "reads {}, {} past its end but within its last 32-byte block", where, excess);
@@ -86,6 +90,9 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   if (operand.space == Space::kImmediate) return reinterpret_cast<std::byte*>(const_cast<uint64_t*>(&operand.address));
   placement.bounds = operand.bounds();
   if (operand.space != Space::kGm) return PlaceOnChip(operand.space, placement.bounds, use);
+  if (launch_.cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
+    Stop();
+  }
   PlaceInGm(use, placement);
   // Software barriers read one 32-byte block for each core.
   constexpr uint64_t kLargestPoll = 4096;

@@ -51,7 +51,7 @@ void Core::StartRun(const ScalarAccess& access, Space space, uint64_t end, const
 // Other cores must be able to learn of a store to GM before they can see it, so those go a line at a time.
 bool Core::AdvanceRun(ScalarRun& run, uint64_t end) {
   if (end > run.cleared) return false;
-  run.limit = std::min(RoundUp(end, kCacheLineBytes), run.cleared);
+  run.limit = std::min(CacheLineOf(end - 1).end, run.cleared);
   observer_->Announce({run.next, run.limit});
   return true;
 }
