@@ -12,8 +12,8 @@ function(belay_add_program name source)
     set(runtime -Wl,--no-as-needed ${runtime})
   endif()
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -E env BELAY_CACHE_DIR=${PROJECT_BINARY_DIR}/cache $<TARGET_FILE:belay> cc ${source}
-            ${runtime} ${ARGN} ${flags} -MD -MF ${output}.d -o ${output}
+    COMMAND ${CMAKE_COMMAND} -E env BELAY_CACHE_DIR=${PROJECT_BINARY_DIR}/cache ${CMAKE_CROSSCOMPILING_EMULATOR}
+            $<TARGET_FILE:belay> cc ${source} ${runtime} ${ARGN} ${flags} -MD -MF ${output}.d -o ${output}
     DEPENDS ${source} $<TARGET_FILE:belay> DEPFILE ${output}.d COMMENT "Building ${name}" VERBATIM)
   add_custom_target(${name} DEPENDS ${output})
   add_dependencies(${name} belay)

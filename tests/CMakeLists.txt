@@ -29,7 +29,7 @@ foreach(source IN LISTS kernel_tests)
   belay_name_test(${source} name)
   belay_add_program(${name} ${source} -O0 -I${CMAKE_CURRENT_SOURCE_DIR} -lgtest_main -lgmock -lgtest)
   add_dependencies(tests ${name})
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_BINARY_DIR}/${name}.out)
+  add_test(NAME ${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${CMAKE_CURRENT_BINARY_DIR}/${name}.out)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT BELAY_STRICT=1)
 endforeach()
 
