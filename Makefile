@@ -36,6 +36,7 @@ sanitize:
 bench: all
 	@scripts/install-python-packages $(BUILD)
 	$(BUILD)/venv/bin/python bench/run.py $(BUILD)/bin/belay $(BENCH_FLAGS)
+	PYTHONPATH=$(BUILD)/python $(BUILD)/venv/bin/python bench/calls.py
 
 lint: configure
 	@scripts/lint $(BUILD)

@@ -33,7 +33,9 @@ def _leaves(path: str, value: object) -> Iterator[tuple[str, object]]:
 class Kernel:
     """`kernel[blocks](arguments...)` runs it, and returns when it has finished."""
 
-    def __init__(self, kernels: "Kernels", name: str, parameters: list["_native.Parameter"], function: "_native.Function"):
+    def __init__(
+        self, kernels: "Kernels", name: str, parameters: list["_native.Parameter"], function: "_native.Function"
+    ):
         self._kernels = kernels
         self._name = name
         self._parameters = parameters
@@ -147,8 +149,12 @@ class Kernels:
         key = (type_, *leaves)
         if key not in self._builders:
             parameters = [f"std::decay_t<decltype(belay_struct(){path})> p{i}" for i, path in enumerate(leaves)]
-            arrays = {path[:at]: path[at + 1 :].partition("]")[0]
-                      for path in leaves for at, sign in enumerate(path) if sign == "["}
+            arrays = {
+                path[:at]: path[at + 1 :].partition("]")[0]
+                for path in leaves
+                for at, sign in enumerate(path)
+                if sign == "["
+            }
             body = [
                 *(
                     f'static_assert(sizeof s{path} / sizeof s{path}[0] > {last}, "too many values for {path[1:]}");'

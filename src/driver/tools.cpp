@@ -16,7 +16,7 @@ std::string InYamlQuotes(std::string_view text) {
 void BecomeDebugger(const Path& program, const Strings& arguments) {
   const Path gdb = FindProgram("gdb");
   if (gdb.empty()) throw Failure::Usage("cannot find gdb; install it");
-  BecomeProgram(gdb, Strings{"gdb", "-q", "-x", Home() / "share/gdb.py", "--args", program} + arguments);
+  BecomeProgram(gdb, Strings{"gdb", "-q", "-x", Home() / "share/belay_gdb.py", "--args", program} + arguments);
 }
 
 // clang reads <<<>>> only in CUDA sources.

@@ -13,7 +13,7 @@
 #include "machine/crash.h"
 #include "machine/fiber.h"
 
-// For share/gdb.py: where the running core's first two memories are. The others follow at the same distance.
+// For share/belay_gdb.py: where the running core's first two memories are. The others follow at the same distance.
 BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread const void* belay_memories[2];
 
 namespace belay::machine {

@@ -64,7 +64,7 @@ def tile(value: gdb.Value) -> Printer:
     if int(data) < 2**32:
         return Printer(text.rpartition(" at ")[0] + " without memory to show")
     by_rows = str(order).endswith("RowMajor")
-    lines, length = (int(rows), int(columns)) if by_rows else (int(columns), int(rows))
+    lines, length = (int(str(size)) for size in ((rows, columns) if by_rows else (columns, rows)))
     layout = ", in boxes" if not str(boxes).endswith("NoneBox") else "" if by_rows else ", by columns"
     first = data.cast(element.array(length - 1).pointer())
     return Printer(text + layout, lines, lambda index: first[index])
