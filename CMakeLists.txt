@@ -86,7 +86,7 @@ set_property(SOURCE ${asset_users} APPEND PROPERTY INCLUDE_DIRECTORIES ${PROJECT
 add_library(belay_library SHARED src/highway_support.cpp)
 target_link_libraries(belay_library PRIVATE belay_machine)
 # The pool's threads outlive a dlclose.
-target_link_options(belay_library PRIVATE LINKER:--as-needed,--exclude-libs,ALL,-z,nodelete,-z,defs,-Bsymbolic-functions)
+target_link_options(belay_library PRIVATE LINKER:--as-needed,--disable-new-dtags,--exclude-libs,ALL,-z,nodelete,-z,defs,-Bsymbolic-functions)
 set_target_properties(belay_library PROPERTIES OUTPUT_NAME belay LIBRARY_OUTPUT_DIRECTORY lib)
 
 # The vendor's names that belay lacks are compiled into the driver.

@@ -8,6 +8,8 @@ add_library(belay_python MODULE ${python_sources})
 target_link_libraries(belay_python PRIVATE belay_options belay_library Python::Module)
 target_include_directories(belay_python SYSTEM PRIVATE ${BELAY_DLPACK})
 target_compile_definitions(belay_python PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
+# A RUNPATH would hide a conda environment's own libstdc++, which its torch needs.
+target_link_options(belay_python PRIVATE LINKER:--disable-new-dtags)
 set_target_properties(belay_python PROPERTIES
   OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY python/belay)
 add_dependencies(belay belay_python)

@@ -53,6 +53,9 @@ Toolchain::Toolchain(const CommandLine& line)
   std::erase(own, "-g0");
   const bool debugs = std::ranges::any_of(own, [](const std::string& flag) { return flag.starts_with("-g"); });
   flags_ = defaults + own + needed + unmerged + (debugs ? Strings{} : Strings{"-g1"});
+  // A line that only calls an inlined wrapper has no instruction of its own to break at.
+  const auto level = std::find_if(flags_.rbegin(), flags_.rend(), [](auto& flag) { return flag.starts_with("-O"); });
+  if (debugs && *level == "-O0") flags_.emplace_back("-DBELAY_API=inline");
 
   Strings facts = {Stamp("/proc/self/exe"), compiler_, Stamp(compiler_)};
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX"}) {

@@ -63,7 +63,7 @@ class Tools(harness.Case):
             "belay: Muls reads UB bytes 64..127 that DataCopy may still be writing [race]",
             "$6 = 64",
         )
-        self.assertRegex(result.stdout, r"\[race\]\n#\d+ .*:11\n11\t")
+        self.assertRegex(result.stdout, r"\[race\]\n#\d+ [^$]*:11\n11\t")
 
     def test_clangd_finds_only_real_errors(self):
         self.write(".clangd", self.expect(self.belay("cc", "--clangd", "-DCOUNT=1"), 0).stdout)

@@ -5,10 +5,10 @@
 
 #include "belay/isa/numbers.h"
 
-// Marks a function that libbelay exports.
-#define BELAY_ENTRY __attribute__((visibility("default")))
-// Marks an API wrapper. Debuggers step over it, and it costs no call at -O0.
+#define BELAY_ENTRY __attribute__((visibility("default")))  // marks a function that libbelay exports
+#ifndef BELAY_API  // marks an API wrapper, which costs no call at -O0 unless the build is for a debugger
 #define BELAY_API __attribute__((always_inline, artificial)) inline
+#endif
 
 namespace belay {
 
