@@ -73,7 +73,7 @@ void ReduceAxis(Call call, const Reduction& reduction, const Local& dst, const L
     core.Fail(Kind::kOperand, "has rows of {} elements, {} apart; they must start on 32-byte blocks", shape.valid,
               shape.columns);
   }
-  Workbench bench(core, scratch, shape.valid * SizeOf(src.type) > kRepeatBytes || reduction.across);
+  Workbench bench(core, scratch);
   const Value x = As(reduction.accumulator, bench.In(src, shape.rows, shape.valid, shape.columns));
   Value result = reduction.across ? EachColumn(reduction.op, x) : EachRow(reduction.op, x);
   if (reduction.average) result = std::move(result) * (1.0 / (reduction.across ? shape.rows : shape.valid));
@@ -99,7 +99,7 @@ void SumPrefixes(Call call, const Local& dst, const Local* last_row, const Local
     core.Fail(Kind::kOperand, "has {} rows of {} elements; it needs some, of whole 32-byte blocks", shape.rows,
               shape.columns);
   }
-  Workbench bench(core, scratch, along_rows || src.type != Type::kFloat);
+  Workbench bench(core, scratch);
   Value x = bench.Floats(src, shape.rows, shape.columns);
   x = along_rows ? Transposed(x) : Expanded(x, x.rows, x.columns);
   SumDownColumns(x, by_halves);
@@ -166,7 +166,7 @@ void BroadcastRows(Call call, const Local& dst, const Grid2d& to, const Local& s
   if (from.rows < to.rows && from.columns > 1 && from.columns % BlockElements(src.type) != 0) {
     core.Error(Kind::kMisaligned, "repeats a row of {} elements, which must be whole 32-byte blocks", from.columns);
   }
-  Workbench bench(core, scratch, from.rows > 1 && from.columns < to.columns);
+  Workbench bench(core, scratch);
   const Value source = bench.In(src, from.rows, from.columns);
   bench.Assign(bench.Out(dst, to.rows, to.columns), Expanded(source, from.rows, from.columns));
 }
@@ -201,7 +201,7 @@ void TransposeHeads(Call call, const Local& dst, const Local& src, uint32_t scen
   if (!core.Runs(CoreKind::kVector)) return;
   CheckType(core, dst.type, kWords);
   if (scene - 1 > kScenes.size()) core.Fail(Kind::kOperand, "does not take this transposeType");
-  Workbench bench(core, scratch, scene <= kScenes.size());
+  Workbench bench(core, scratch);
   if (scene > kScenes.size())
     return bench.Assign(bench.Out(dst, shape[1], shape[0]), Transposed(bench.In(src, shape[0], shape[1])));
   const auto [from, to] = kScenes[scene - 1];

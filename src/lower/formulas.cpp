@@ -92,12 +92,12 @@ Value Factor(Workbench& bench, const Term& term, Type type, const Scaling& scali
 }  // namespace
 
 void Evaluate(Call call, Formula formula, double parameter, const Local& dst, const Term& x, const Term& y,
-              uint32_t count, const Local* scratch, bool needs_scratch) {
+              uint32_t count, const Local* scratch) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector) || count == 0) return;
   CheckType(core, dst.type, TypesOf(formula, parameter));
   const Type type = IsFloat(dst.type) ? Type::kFloat : dst.type;
-  Workbench bench(core, scratch, needs_scratch);
+  Workbench bench(core, scratch);
   const Value result = bench.Out(dst, 1, count);
   const auto open = [&](const Term& term) {
     if (term.tensor == nullptr) return bench.Scalar(type, term.value);
@@ -148,7 +148,7 @@ void DequantizeRows(Call call, const Local& dst, const Local& src, const Scaling
   }
   const bool sums = src.type == Type::kInt32;
   const Type type = dst.type == Type::kHalf && !sums ? Type::kHalf : Type::kFloat;
-  Workbench bench(core, scratch, type != Type::kHalf);
+  Workbench bench(core, scratch);
   Value x = bench.In(src, rows, valid / ValuesPerElement(src.type), columns / ValuesPerElement(src.type));
   if (src.type == Type::kInt4x2) {
     const Value halves = bench.Fresh(Type::kHalf, rows, valid);
@@ -174,7 +174,7 @@ void ChooseByMask(Call call, const Local& dst, const Masking& masking, const Loc
   const uint32_t columns = masking.shape.columns;
   const uint32_t needed = masking.bits ? CeilDiv(columns, 8) : columns;
   CheckLimit(core, "maskLastAxis", masking.mask_columns, needed, UINT32_MAX);
-  Workbench bench(core, scratch, !masking.bits);
+  Workbench bench(core, scratch);
   Value bits = bench.In(masking.mask, rows, needed, masking.mask_columns);
   if (!masking.bits) {
     const Value mask = std::exchange(bits, bench.Fresh(Type::kUint8, rows, CeilDiv(columns, 8)));

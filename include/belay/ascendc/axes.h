@@ -41,12 +41,14 @@ struct UnPadParams {
   uint16_t leftPad = 0, rightPad = 0;
 };
 
-#define BELAY_REDUCE(name, op, average)                                                                         \
-  BELAY_LIBRARY_CALL(name, (typename T, typename Axes, bool kReuseSource = false),                              \
-                     (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src), (, const uint32_t shape[], bool padded),       \
-                     const uint32_t pitch = padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1];    \
-                     ReduceAxis(call, {Op::op, std::is_same_v<Axes, Pattern::Reduce::RA>, average, kTypeOf<T>}, \
-                                dst.local(), src.local(), {shape[0], pitch, shape[1]}, scratch))
+#define BELAY_REDUCE(name, op, average)                                                                               \
+  BELAY_LIBRARY_CALL(                                                                                                 \
+      name, (typename T, typename Axes, bool kReuseSource = false), (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src),       \
+      (, const uint32_t shape[], bool padded),                                                                        \
+      const uint32_t pitch = padded ? AlignUp(shape[1], ONE_BLK_SIZE / sizeof(T)) : shape[1];                         \
+      constexpr bool kAcross = std::is_same_v<Axes, Pattern::Reduce::RA>;                                             \
+      ReduceAxis(call, {Op::op, kAcross, average, kTypeOf<T>}, dst.local(), src.local(), {shape[0], pitch, shape[1]}, \
+                 BELAY_SCRATCH(Reduce(Op::op, kAcross, shape[0], shape[1], sizeof(T), kReuseSource))))
 BELAY_REDUCE(ReduceSum, kReduceSum, false)
 BELAY_REDUCE(ReduceMean, kReduceSum, true)
 BELAY_REDUCE(ReduceProd, kReduceProduct, false)
@@ -59,22 +61,27 @@ BELAY_REDUCE(ReduceAll, kReduceMin, false)
 BELAY_LIBRARY_CALL(Sum, (typename T, int32_t kAxis = -1, bool kReuseSource = false, bool kBasicBlock = false),
                    (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src), (, const SumParams& shape),
                    ReduceAxis(call, {Op::kReduceSum, false, false, kTypeOf<T>}, dst.local(), src.local(),
-                              {shape.outter, shape.inner, shape.n}, scratch))
+                              {shape.outter, shape.inner, shape.n},
+                              BELAY_SCRATCH_IF(shape.n * sizeof(T) > 256, Sum(shape.n, sizeof(T)))))
 BELAY_LIBRARY_CALL(Mean,
                    (typename T, typename Accumulator = T, bool kReuseSource = false, bool kBasicBlock = false,
                     int32_t kAxis = -1),
                    (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src), (, const MeanParams& shape),
                    ReduceAxis(call, {Op::kReduceSum, false, true, kTypeOf<Accumulator>}, dst.local(), src.local(),
-                              {shape.outter, shape.inner, shape.n}, scratch))
+                              {shape.outter, shape.inner, shape.n},
+                              BELAY_SCRATCH_IF(shape.n * sizeof(T) > 256 || sizeof(T) < sizeof(Accumulator),
+                                               Mean(shape.n, sizeof(T), sizeof(Accumulator)))))
 BELAY_LIBRARY_CALL(ReduceXorSum, (typename T, bool kReuseSource = false),
                    (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) left, BELAY_TENSOR(T) right), (, uint32_t count),
-                   SumDifferingBits(call, dst.local(), left.local(), right.local(), count, scratch))
+                   SumDifferingBits(call, dst.local(), left.local(), right.local(), count,
+                                    BELAY_SCRATCH(ReduceXorSum(count, kReuseSource))))
 
 BELAY_LIBRARY_CALL(CumSum, (typename T, const CumSumConfig& kConfig = defaultCumSumConfig),
                    (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) last_row, BELAY_TENSOR(T) src), (, const CumSumInfo& shape),
                    SumPrefixes(call, dst.local(), If(kConfig.outputLastRow, last_row), src.local(),
                                {shape.outter, shape.inner, shape.inner}, kConfig.isLastAxis,
-                               kConfig.algorithm == CumSumAlgorithm::CUMSUM_ALGORITHM_SKLANSKY, scratch))
+                               kConfig.algorithm == CumSumAlgorithm::CUMSUM_ALGORITHM_SKLANSKY,
+                               BELAY_SCRATCH(CumSum(shape.outter, shape.inner, sizeof(T), kConfig.isLastAxis))))
 
 BELAY_LIBRARY_CALL(TopK,
                    (typename T, bool kGivenIndices = false, bool kHasFinished = false, bool kReuseSource = false,
@@ -86,7 +93,8 @@ BELAY_LIBRARY_CALL(TopK,
                    RankRows(call, values.local(), indices.local(), src.local(),
                             {shape, k, largest, kMode == TopKMode::TOPK_NSMALL, If(kGivenIndices, src_indices),
                              If(kHasFinished, finished)},
-                            scratch))
+                            BELAY_SCRATCH(TopK(shape.rows, shape.columns, kMode == TopKMode::TOPK_NSMALL, kGivenIndices,
+                                               largest))))
 
 #define BELAY_BROADCAST(name)                                                                                   \
   BELAY_LIBRARY_CALL(                                                                                           \
@@ -94,7 +102,9 @@ BELAY_LIBRARY_CALL(TopK,
       (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src, const uint32_t to[], const uint32_t from[]), (),               \
       static_assert(kAxis >= 0 && kAxis < kRank && kRank <= 2, "A2 and A3 broadcast in one or two dimensions"); \
       BroadcastRows(call, dst.local(), {kRank == 2 ? to[0] : 1, to[kRank - 1], 0}, src.local(),                 \
-                    {kRank == 2 ? from[0] : 1, from[kRank - 1], 0}, scratch))
+                    {kRank == 2 ? from[0] : 1, from[kRank - 1], 0},                                             \
+                    BELAY_SCRATCH_IF(kAxis == 1 && from[0] > 1 && from[kAxis] < to[kAxis],                      \
+                                     Broadcast(to[0], to[kAxis], sizeof(T), true))))
 BELAY_BROADCAST(Broadcast)
 BELAY_BROADCAST(BroadCast)
 #undef BELAY_BROADCAST
@@ -103,7 +113,7 @@ BELAY_LIBRARY_CALL(Pad, (typename T), (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src,
                    (, const PadTiling& tiling),
                    RepadRows(call, dst.local(), AlignUp(tiling.srcWidth, ONE_BLK_SIZE / sizeof(T)), src.local(),
                              {tiling.srcHeight, tiling.srcWidth, tiling.srcOriWidth}, pad.leftPad, pad.rightPad,
-                             pad.padValue, scratch))
+                             pad.padValue, BELAY_SCRATCH(Pad(0))))
 // The manual says that leftPad has no effect.
 BELAY_LIBRARY_CALL(UnPad, (typename T), (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src, const UnPadParams& pad),
                    (, const UnPadTiling& tiling), const uint32_t kept = tiling.srcWidth - pad.rightPad;
@@ -115,7 +125,8 @@ BELAY_LIBRARY_CALL(UnPad, (typename T), (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) sr
                      (, TransposeType type, const ConfusionTransposeTiling& tiling),                           \
                      if (tiling.param17 != kOwnTransposeTiling) Lack(call, "with a tiling filled in by hand"); \
                      const uint32_t shape[] = {tiling.param0, tiling.param1, tiling.param2, tiling.param3};    \
-                     TransposeHeads(call, dst.local(), src.local(), static_cast<uint32_t>(type), shape, scratch))
+                     TransposeHeads(call, dst.local(), src.local(), static_cast<uint32_t>(type), shape,        \
+                                    BELAY_SCRATCH(Transpose(static_cast<uint32_t>(type), sizeof(T)))))
 BELAY_TRANSPOSE(Transpose)
 BELAY_TRANSPOSE(ConfusionTranspose)
 #undef BELAY_TRANSPOSE

@@ -4,6 +4,7 @@
 #include "belay/ascendc/kernel_tiling.h"
 #include "belay/ascendc/tensor.h"
 #include "belay/isa/library.h"
+#include "belay/isa/scratch.h"
 
 namespace belay::asc {
 
@@ -25,6 +26,11 @@ BELAY_API Term TermOf(const T& value) {
 }
 
 }  // namespace belay::asc
+
+// The scratch of a call that needs what belay/isa/scratch.h says, or for BELAY_SCRATCH_IF nothing in some of its forms.
+#define BELAY_SCRATCH(...) belay::scratch::Require(call, scratch, belay::scratch::__VA_ARGS__.least)
+#define BELAY_SCRATCH_IF(needed, ...) \
+  belay::scratch::Require(call, scratch, (needed) ? belay::scratch::__VA_ARGS__.least : 0)
 
 #define BELAY_LIST(...) __VA_ARGS__
 #define BELAY_TENSOR(T) const ::AscendC::LocalTensor<T>&

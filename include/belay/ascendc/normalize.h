@@ -64,7 +64,8 @@ BELAY_API Samples SamplesOf(const AscendC::WelfordFinalizePara& para, const Loca
 
 namespace AscendC {
 
-#define BELAY_NORM(name, head, form, Tiling, shape, ...)                                                        \
+#define BELAY_TOKENS tiling.bLength *tiling.sLength, tiling.hLength, sizeof(T)
+#define BELAY_NORM(name, head, form, Tiling, shape, rule, ...)                                                  \
   BELAY_LIBRARY_CALL(name, head,                                                                                \
                      (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) mean, BELAY_TENSOR(T) variance, BELAY_TENSOR(T) src, \
                       BELAY_TENSOR(T) gamma, BELAY_TENSOR(T) beta),                                             \
@@ -72,12 +73,16 @@ namespace AscendC {
                      RunNorm(call,                                                                              \
                              {NormCall::Form::form, BELAY_LIST shape, epsilon, &dst.local(), &src.local(),      \
                               &gamma.local(), &beta.local(), &mean.local(), &variance.local(), __VA_ARGS__},    \
-                             scratch))
-BELAY_NORM(LayerNorm, (typename T, bool kReuseSource = false), kLayer, LayerNormTiling, (Tokens(tiling)), {})
+                             BELAY_SCRATCH(rule)))
+BELAY_NORM(LayerNorm, (typename T, bool kReuseSource = false), kLayer, LayerNormTiling, (Tokens(tiling)),
+           LayerNorm(BELAY_TOKENS, kReuseSource), {})
 BELAY_NORM(BatchNorm, (typename T, bool kReuseSource = false, bool kBasicBlock = false), kBatch, BatchNormTiling,
-           ({tiling.originalBLength, tiling.meanVarSize, tiling.meanVarSize}), {})
+           ({tiling.originalBLength, tiling.meanVarSize, tiling.meanVarSize}),
+           BatchNorm(tiling.originalBLength, tiling.meanVarSize, sizeof(T)), {})
 BELAY_NORM(GroupNorm, (typename T, bool kReuseSource = false), kGroup, GroupNormTiling,
-           ({tiling.n * tiling.c, tiling.hwAlignSize, tiling.hw}), {}, {}, 1, tiling.c, tiling.g)
+           ({tiling.n * tiling.c, tiling.hwAlignSize, tiling.hw}),
+           LayerNorm(tiling.n* tiling.g, tiling.d* tiling.hwAlignSize, sizeof(T), kReuseSource), {}, {}, 1, tiling.c,
+           tiling.g)
 #undef BELAY_NORM
 
 // The third result is named rstd in the manual, but programs for the chip expect the variance there.
@@ -98,14 +103,14 @@ BELAY_LIBRARY_CALL(DeepNorm, (typename T, bool kReuseSource = false, bool kBasic
                             {},
                             &residual.local(),
                             alpha},
-                           scratch))
+                           BELAY_SCRATCH(LayerNorm(BELAY_TOKENS, kReuseSource))))
 
 BELAY_LIBRARY_CALL(
     RmsNorm, (typename T, bool kBasicBlock = false), (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src, BELAY_TENSOR(T) gamma),
     (, T epsilon, const RmsNormTiling& tiling),
     RunNorm(call,
             {NormCall::Form::kRms, Tokens(tiling), epsilon, &dst.local(), &src.local(), &gamma.local(), {}, {}, {}},
-            scratch))
+            BELAY_SCRATCH(RmsNorm(BELAY_TOKENS))))
 
 BELAY_LIBRARY_CALL(LayerNorm,
                    (typename U, typename T, bool kReuseSource = false, const LayerNormConfig& kConfig = LNCFG_NORM),
@@ -124,7 +129,7 @@ BELAY_LIBRARY_CALL(LayerNorm,
                             &mean.local(),
                             If(!kConfig.isOutputRstd, spread),
                             If(kConfig.isOutputRstd, spread)},
-                           scratch))
+                           BELAY_SCRATCH(Normalize(para.aLength, para.rLength, sizeof(T), true))))
 
 BELAY_LIBRARY_CALL(Normalize,
                    (typename U, typename T, bool kReuseSource = false, const NormalizeConfig& kConfig = NLCFG_NORM),
@@ -144,7 +149,7 @@ BELAY_LIBRARY_CALL(Normalize,
                             &mean.local(),
                             &variance.local(),
                             &inverse_deviation.local()},
-                           scratch))
+                           BELAY_SCRATCH(Normalize(para.aLength, para.rLength, sizeof(T), false))))
 
 BELAY_LIBRARY_CALL(LayerNormGrad, (typename T, bool kReuseSource = false),
                    (BELAY_TENSOR(T) dx, BELAY_TENSOR(T) normalized, BELAY_TENSOR(T) dy, BELAY_TENSOR(T) x,
@@ -154,13 +159,13 @@ BELAY_LIBRARY_CALL(LayerNormGrad, (typename T, bool kReuseSource = false),
                    RunNormGradient(call,
                                    {Tokens(tiling), epsilon, dx.local(), normalized.local(), dy.local(), x.local(),
                                     variance.local(), mean.local(), gamma.local()},
-                                   scratch))
+                                   BELAY_SCRATCH(LayerNormGrad(BELAY_TOKENS, kReuseSource))))
 
 BELAY_LIBRARY_CALL(LayerNormGradBeta, (typename T, bool kReuseSource = false),
                    (BELAY_TENSOR(T) dgamma, BELAY_TENSOR(T) dbeta, BELAY_TENSOR(T) normalized, BELAY_TENSOR(T) dy),
                    (, const LayerNormGradBetaTiling& tiling),
                    SumNormGradients(call, dgamma.local(), dbeta.local(), normalized.local(), dy.local(), Tokens(tiling),
-                                    scratch))
+                                    BELAY_SCRATCH(LayerNormGradBeta(BELAY_TOKENS))))
 
 BELAY_LIBRARY_CALL(
     WelfordUpdate,
@@ -170,16 +175,17 @@ BELAY_LIBRARY_CALL(
     (, const WelfordUpdateParam& para),
     UpdateMoments(call, {mean.local(), squares.local()}, {old_mean.local(), old_squares.local()}, x.local(),
                   {para.rnLength, kConfig.isInplace ? para.abLength : para.abComputeLength, para.abComputeLength},
-                  para.nRec, scratch))
+                  para.nRec, BELAY_SCRATCH(WelfordUpdate(sizeof(T), kReuseSource))))
 
 #define BELAY_FINALIZE(counts, ...)                                                                                    \
   BELAY_LIBRARY_CALL(WelfordFinalize, (bool kReuseSource = false),                                                     \
                      (BELAY_TENSOR(float) mean, BELAY_TENSOR(float) variance, BELAY_TENSOR(float) means, __VA_ARGS__), \
                      (, const WelfordFinalizePara& para),                                                              \
                      MergeMoments(call, {mean.local(), variance.local()}, {means.local(), squares.local()},            \
-                                  SamplesOf(para, counts), scratch))
+                                  SamplesOf(para, counts), BELAY_SCRATCH(WelfordFinalize(4))))
 BELAY_FINALIZE(nullptr, BELAY_TENSOR(float) squares)
 BELAY_FINALIZE(&counts.local(), BELAY_TENSOR(float) squares, BELAY_TENSOR(int32_t) counts)
 #undef BELAY_FINALIZE
+#undef BELAY_TOKENS
 
 }  // namespace AscendC

@@ -62,12 +62,12 @@ BELAY_API Scaling GroupsOf(Call call, const AscendC::LocalTensor<In>& src, const
 
 namespace AscendC {
 
-#define BELAY_QUANT(after, count, columns)                                                                         \
-  BELAY_LIBRARY_CALL(AscendQuant,                                                                                  \
-                     (typename T, bool kReuseSource = false, const AscendQuantConfig& = ASCEND_QUANT_DEFAULT_CFG), \
-                     (BELAY_TENSOR(int8_t) dst, BELAY_TENSOR(T) src), after,                                       \
-                     QuantizeRows(call, dst.local(), src.local(),                                                  \
-                                  {RowsOf(call, count, columns), TermOf(scale), TermOf(offset)}, scratch))
+#define BELAY_QUANT(after, count, columns)                                                                        \
+  BELAY_LIBRARY_CALL(                                                                                             \
+      AscendQuant, (typename T, bool kReuseSource = false, const AscendQuantConfig& = ASCEND_QUANT_DEFAULT_CFG),  \
+      (BELAY_TENSOR(int8_t) dst, BELAY_TENSOR(T) src), after,                                                     \
+      QuantizeRows(call, dst.local(), src.local(), {RowsOf(call, count, columns), TermOf(scale), TermOf(offset)}, \
+                   BELAY_SCRATCH(Quant())))
 BELAY_QUANT((, float scale, float offset, uint32_t count = belay::asc::kWholeTensor), CountOf(src, count), 1)
 BELAY_QUANT((, BELAY_TENSOR(T) scale, T offset), src.GetSize(), scale.GetSize())
 BELAY_QUANT((, BELAY_TENSOR(T) scale, T offset, uint32_t scales, uint32_t count), count, scales)
@@ -80,20 +80,24 @@ BELAY_QUANT((, BELAY_TENSOR(T) scale, BELAY_TENSOR(T) offset, uint32_t scales, u
   BELAY_LIBRARY_CALL(AscendDequant,                                                                      \
                      (typename T, typename U, DeQuantMode kMode = DeQuantMode::DEQUANT_WITH_SINGLE_ROW), \
                      (BELAY_TENSOR(T) dst, BELAY_TENSOR(int32_t) src, Scale scale), after,               \
-                     DequantizeRows(call, dst.local(), src.local(),                                      \
-                                    {RowsOf<T, kMode>(BELAY_LIST shape), TermOf(scale), {}}, scratch))
+                     const Grid2d rows = RowsOf<T, kMode>(BELAY_LIST shape);                             \
+                     DequantizeRows(call, dst.local(), src.local(), {rows, TermOf(scale), {}},           \
+                                    BELAY_SCRATCH(Dequant(1, rows.valid))))
 BELAY_DEQUANT(BELAY_TENSOR(U), (, DequantParams params), (params))
 BELAY_DEQUANT(U, (, DequantParams params), (params))
 BELAY_DEQUANT(BELAY_TENSOR(U), (, uint32_t count = belay::asc::kWholeTensor),
               ({1, src.GetSize(), CountOf(scale, count)}))
 #undef BELAY_DEQUANT
 
-#define BELAY_ANTIQUANT(offset, ...)                                                 \
-  BELAY_LIBRARY_CALL(AscendAntiQuant, (typename In, typename Out, bool kTransposed), \
-                     (BELAY_TENSOR(Out) dst, BELAY_TENSOR(In) src, __VA_ARGS__),     \
-                     (, uint32_t k, const AntiQuantShapeInfo& info = {}),            \
-                     DequantizeRows(call, dst.local(), src.local(),                  \
-                                    GroupsOf<kTransposed>(call, src, scale, offset, k, info), scratch))
+#define BELAY_ANTIQUANT(offset, ...)                                                                                   \
+  BELAY_LIBRARY_CALL(                                                                                                  \
+      AscendAntiQuant, (typename In, typename Out, bool kTransposed),                                                  \
+      (BELAY_TENSOR(Out) dst, BELAY_TENSOR(In) src, __VA_ARGS__), (, uint32_t k, const AntiQuantShapeInfo& info = {}), \
+      const Scaling scaling = GroupsOf<kTransposed>(call, src, scale, offset, k, info);                                \
+      DequantizeRows(                                                                                                  \
+          call, dst.local(), src.local(), scaling,                                                                     \
+          BELAY_SCRATCH_IF(kTypeOf<Out> == Type::kBfloat16, AntiQuant(scaling.shape.rows, scaling.shape.columns,       \
+                                                                      scaling.scale.tensor == nullptr, kTransposed))))
 BELAY_ANTIQUANT(TermOf(offset), BELAY_TENSOR(Out) offset, BELAY_TENSOR(Out) scale)
 BELAY_ANTIQUANT(TermOf(offset), Out offset, Out scale)
 BELAY_ANTIQUANT({}, BELAY_TENSOR(Out) scale)
@@ -104,24 +108,31 @@ BELAY_ANTIQUANT({}, Out scale)
 BELAY_LIBRARY_CALL(DropOut, (typename T, bool kInitBitMode = false, uint32_t kMode = 0),
                    (BELAY_TENSOR(T) dst, BELAY_TENSOR(T) src, BELAY_TENSOR(uint8_t) mask),
                    (, float keep, const DropOutShapeInfo& info),
+                   const bool bits = kMode == 0 ? info.maskLastAxis < info.srcLastAxis : kMode > 2;
                    ChooseByMask(call, dst.local(),
-                                {{info.firstAxis, info.srcLastAxis, info.srcLastAxis}, mask.local(), info.maskLastAxis,
-                                 kMode == 0 ? info.maskLastAxis < info.srcLastAxis : kMode > 2, TermOf(src), {}, 1 / keep},
-                                scratch))
+                                {{info.firstAxis, info.srcLastAxis, info.srcLastAxis},
+                                 mask.local(),
+                                 info.maskLastAxis,
+                                 bits,
+                                 TermOf(src),
+                                 {},
+                                 1 / keep},
+                                BELAY_SCRATCH_IF(!bits, DropOut(sizeof(T)))))
 
-#define BELAY_SELECT(name, X, Y)                                                                       \
-  template <typename T, typename U, bool kReuseMask = true>                                            \
-  BELAY_API void name(const LocalTensor<T>& dst, X if_zero, Y otherwise, const LocalTensor<U>& mask,   \
-                      const LocalTensor<uint8_t>& scratch, const SelectWithBytesMaskShapeInfo& info) { \
-    BELAY_LIBRARY_BODY(name, ChooseByMask(call, dst.local(),                                           \
-                                          {{info.firstAxis, info.srcLastAxis, info.srcLastAxis},       \
-                                           mask.local(),                                               \
-                                           info.maskLastAxis,                                          \
-                                           false,                                                      \
-                                           TermOf(otherwise),                                          \
-                                           TermOf(if_zero),                                            \
-                                           1},                                                         \
-                                          &scratch.local()))                                           \
+#define BELAY_SELECT(name, X, Y)                                                                                      \
+  template <typename T, typename U, bool kReuseMask = true>                                                           \
+  BELAY_API void name(const LocalTensor<T>& dst, X if_zero, Y otherwise, const LocalTensor<U>& mask,                  \
+                      const LocalTensor<uint8_t>& scratch, const SelectWithBytesMaskShapeInfo& info) {                \
+    BELAY_LIBRARY_BODY(name, ChooseByMask(call, dst.local(),                                                          \
+                                          {{info.firstAxis, info.srcLastAxis, info.srcLastAxis},                      \
+                                           mask.local(),                                                              \
+                                           info.maskLastAxis,                                                         \
+                                           false,                                                                     \
+                                           TermOf(otherwise),                                                         \
+                                           TermOf(if_zero),                                                           \
+                                           1},                                                                        \
+                                          scratch::Require(call, &scratch.local(),                                    \
+                                                           scratch::Select(info.firstAxis* info.srcLastAxis).least))) \
   }
 BELAY_SELECT(Select, BELAY_TENSOR(T), T)
 BELAY_SELECT(Select, T, BELAY_TENSOR(T))

@@ -65,24 +65,29 @@ namespace AscendC {
 #define BELAY_SHAPE const SoftMaxShapeInfo& shape = {}
 #define BELAY_STATISTICS BELAY_TENSOR(T) dst, BELAY_TENSOR(U) sum, BELAY_TENSOR(U) max, BELAY_TENSOR(T) src
 #define BELAY_EARLIER BELAY_TENSOR(T) rescale, BELAY_TENSOR(U) old_sum, BELAY_TENSOR(U) old_max
-#define BELAY_OPERANDS(update) \
+#define BELAY_TENSORS(update) \
   &dst.local(), &src.local(), &sum.local(), &max.local(), &rescale.local(), &old_sum.local(), If(update, old_max)
 
-#define BELAY_SOFTMAX(name, form)                                                                      \
-  BELAY_LIBRARY_CALL(name, (typename T, BELAY_HINTS, bool kFractal = false, BELAY_CONFIG, typename U), \
-                     (BELAY_STATISTICS), (, const SoftMaxTiling& tiling, BELAY_SHAPE),                 \
-                     RunSoftmax(call,                                                                  \
-                                {SoftmaxCall::Form::form,                                              \
-                                 SoftmaxShape(shape, src, tiling, kConfig),                            \
-                                 kFractal,                                                             \
-                                 &dst.local(),                                                         \
-                                 &src.local(),                                                         \
-                                 &sum.local(),                                                         \
-                                 &max.local(),                                                         \
-                                 {},                                                                   \
-                                 {},                                                                   \
-                                 {}},                                                                  \
-                                scratch))
+// The least scratch depends only on the length of a row. Fractals and basic blocks have rules that belay does not know.
+#define BELAY_ROW(known, rule, ...) \
+  (known ? BELAY_SCRATCH(rule(1, SoftmaxShape(shape, src, tiling).columns, sizeof(T), ##__VA_ARGS__)) : scratch)
+
+#define BELAY_SOFTMAX(name, form)                                                                           \
+  BELAY_LIBRARY_CALL(                                                                                       \
+      name, (typename T, BELAY_HINTS, bool kFractal = false, BELAY_CONFIG, typename U), (BELAY_STATISTICS), \
+      (, const SoftMaxTiling& tiling, BELAY_SHAPE),                                                         \
+      RunSoftmax(call,                                                                                      \
+                 {SoftmaxCall::Form::form,                                                                  \
+                  SoftmaxShape(shape, src, tiling, kConfig),                                                \
+                  kFractal,                                                                                 \
+                  &dst.local(),                                                                             \
+                  &src.local(),                                                                             \
+                  &sum.local(),                                                                             \
+                  &max.local(),                                                                             \
+                  {},                                                                                       \
+                  {},                                                                                       \
+                  {}},                                                                                      \
+                 BELAY_ROW(!kFractal && SoftmaxCall::Form::form == SoftmaxCall::Form::kPlain, SoftMax)))
 BELAY_SOFTMAX(SoftMax, kPlain)
 BELAY_SOFTMAX(SimpleSoftMax, kGiven)
 
@@ -99,7 +104,7 @@ BELAY_LIBRARY_CALL(SoftMax, (typename T, BELAY_HINTS, BELAY_CONFIG), (BELAY_TENS
                                {},
                                {},
                                {}},
-                              scratch))
+                              BELAY_ROW(true, SoftMax)))
 
 BELAY_LIBRARY_CALL(LogSoftMax, (typename T, bool kReuseSource = false, bool kFractal = false, typename U),
                    (BELAY_STATISTICS), (, const LogSoftMaxTiling& tiling, BELAY_SHAPE),
@@ -114,13 +119,13 @@ BELAY_LIBRARY_CALL(LogSoftMax, (typename T, bool kReuseSource = false, bool kFra
                                {},
                                {},
                                {}},
-                              scratch))
+                              BELAY_ROW(!kFractal, SoftMax)))
 
 BELAY_LIBRARY_CALL(
     SoftmaxFlash, (typename T, BELAY_HINTS, typename U), (BELAY_STATISTICS, BELAY_EARLIER),
     (, const SoftMaxTiling& tiling, bool update = false, BELAY_SHAPE),
-    RunSoftmax(call, {SoftmaxCall::Form::kFlash, SoftmaxShape(shape, src, tiling), false, BELAY_OPERANDS(update)},
-               scratch))
+    RunSoftmax(call, {SoftmaxCall::Form::kFlash, SoftmaxShape(shape, src, tiling), false, BELAY_TENSORS(update)},
+               BELAY_ROW(true, SoftMaxFlash, update)))
 
 #define BELAY_FLASH_V2(own_max, ...)                                                                                   \
   BELAY_LIBRARY_CALL(SoftmaxFlashV2,                                                                                   \
@@ -128,8 +133,9 @@ BELAY_LIBRARY_CALL(
                      (__VA_ARGS__, BELAY_EARLIER), (, const SoftMaxTiling& tiling, BELAY_SHAPE),                       \
                      RunSoftmax(call,                                                                                  \
                                 {SoftmaxCall::Form::kFlashV2, SoftmaxShape(shape, src, tiling, kConfig), kFractal,     \
-                                 BELAY_OPERANDS(kUpdate), kConfig.mode == SoftmaxMode::SOFTMAX_NORMAL, own_max},       \
-                                scratch))
+                                 BELAY_TENSORS(kUpdate), kConfig.mode == SoftmaxMode::SOFTMAX_NORMAL, own_max},        \
+                                BELAY_ROW(!kFractal && !kBasicBlock && kConfig.mode == SoftmaxMode::SOFTMAX_NORMAL,    \
+                                          SoftMaxFlashV2, sizeof(U))))
 BELAY_FLASH_V2(nullptr, BELAY_STATISTICS)
 BELAY_FLASH_V2(&own_max.local(), BELAY_TENSOR(T) dst, BELAY_TENSOR(U) own_max, BELAY_TENSOR(U) sum, BELAY_TENSOR(U) max,
                BELAY_TENSOR(T) src)
@@ -145,7 +151,7 @@ BELAY_LIBRARY_CALL(SoftmaxFlashV3,
                               {SoftmaxCall::Form::kFlashV3,
                                {params.srcM, params.srcK, params.oriSrcK},
                                false,
-                               BELAY_OPERANDS(kUpdate),
+                               BELAY_TENSORS(kUpdate),
                                true,
                                {},
                                &mean.local(),
@@ -153,7 +159,7 @@ BELAY_LIBRARY_CALL(SoftmaxFlashV3,
                                {},
                                params.alpha,
                                params.loopCnt},
-                              scratch))
+                              BELAY_SCRATCH(SoftMaxFlashV3(1, params.srcK))))
 
 #define BELAY_GRADIENT(name, front, ...)                                                                 \
   BELAY_LIBRARY_CALL(name, (typename T, bool kHint = false, bool kFractal = false),                      \
@@ -175,14 +181,15 @@ BELAY_LIBRARY_CALL(SoftmaxFlashV3,
                                  {},                                                                     \
                                  {},                                                                     \
                                  &gradient.local()},                                                     \
-                                scratch))
+                                BELAY_ROW(!kFractal, SoftMaxGrad, front)))
 BELAY_GRADIENT(SoftmaxGrad, front, bool front = false, BELAY_SHAPE)
 BELAY_GRADIENT(SoftmaxGradFront, true, BELAY_SHAPE)
 
 #undef BELAY_GRADIENT
 #undef BELAY_FLASH_V2
 #undef BELAY_SOFTMAX
-#undef BELAY_OPERANDS
+#undef BELAY_ROW
+#undef BELAY_TENSORS
 #undef BELAY_EARLIER
 #undef BELAY_STATISTICS
 #undef BELAY_SHAPE

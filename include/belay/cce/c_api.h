@@ -4,7 +4,7 @@
 #include "belay/ascendc/debug.h"
 #include "belay/ascendc/elementwise.h"
 #include "belay/ascendc/scalar.h"
-#include "belay/cce/vector_forms.h"
+#include "belay/cce/registers.h"
 
 using AscendC::int4b_t;
 
@@ -20,7 +20,25 @@ BELAY_API int64_t asc_get_sub_block_id() { return belay::Self(BELAY_CALL).sub_bl
 BELAY_API int64_t asc_get_sub_block_num() { return belay::Self(BELAY_CALL).sub_blocks; }
 BELAY_API int64_t asc_get_core_id() { return belay::PhysicalCore(BELAY_CALL); }
 BELAY_API int64_t asc_get_system_cycle() { return belay::SystemTicks(BELAY_CALL); }
-BELAY_API void asc_set_ffts_base_addr(uint64_t address) { set_ffts_base_addr(address); }
+BELAY_API void asc_set_ffts_base_addr(uint64_t address) { belay::SystemRegistersOf(BELAY_CALL).sync_address = address; }
+BELAY_API int64_t asc_get_ffts_base_addr() { return belay::SystemRegistersOf(BELAY_CALL).sync_address; }
+BELAY_API int64_t asc_get_program_counter() { return belay::ProgramCounter(BELAY_CALL); }
+BELAY_API int64_t asc_get_ctrl() { return belay::ControlRegister(BELAY_CALL); }
+BELAY_API void asc_set_ctrl(uint64_t bits) { belay::SetControlRegister(BELAY_CALL, bits); }
+constexpr uint64_t asc_get_phy_buf_addr(uint64_t offset) { return offset; }
+
+union asc_store_atomic_config {
+  uint64_t config = 0;
+  struct {
+    uint64_t atomic_type : 3, atomic_op : 2, reserved1 : 59;
+  };
+};
+BELAY_API void asc_set_store_atomic_config_v1(uint16_t type, uint16_t op) {
+  belay::SystemRegistersOf(BELAY_CALL).store_atomic = (type & 7) | (op & 3) << 3;
+}
+BELAY_API void asc_get_store_atomic_config(asc_store_atomic_config& config) {
+  config.config = belay::SystemRegistersOf(BELAY_CALL).store_atomic;
+}
 
 BELAY_API void asc_sync_notify(pipe_t from, pipe_t to, int32_t id) {
   belay::RaiseFlag(BELAY_CALL, belay::PipeOf(from), belay::PipeOf(to), id);
@@ -57,6 +75,10 @@ BELAY_SYNC_CORES(block, 2)
 BELAY_API void asc_dcci_single(const void* address) { belay::CleanDataCache(BELAY_CALL, address, false); }
 BELAY_API void asc_dcci_entire_out() { belay::CleanDataCache(BELAY_CALL, nullptr, true); }
 BELAY_API void asc_dcci_entire_all() { belay::CleanDataCache(BELAY_CALL, nullptr, true); }
+BELAY_API void asc_dcci_entire_atomic() { belay::CleanDataCache(BELAY_CALL, nullptr, true); }
+// UB is cached only under CTRL[49], which asc_set_ctrl refuses.
+BELAY_API void asc_ub_dcci_single(const void* /*address*/) {}
+BELAY_API void asc_dcci_entire_ub() {}
 // Preloads change timing only, and have always finished.
 BELAY_API void asc_datacache_preload(const uint64_t* /*address*/, int64_t /*offset*/) {}
 BELAY_API void asc_icache_preload(const void* /*address*/, int64_t /*length*/) {}
@@ -83,8 +105,8 @@ constexpr int64_t asc_ffs(uint64_t value) { return AscendC::GetSFFValue<1>(value
 constexpr int64_t asc_ffz(uint64_t value) { return AscendC::GetSFFValue<0>(value); }
 constexpr int64_t asc_popc(uint64_t value) { return AscendC::GetBitCount<1>(value); }
 constexpr int64_t asc_zero_bits_cnt(uint64_t value) { return AscendC::GetBitCount<0>(value); }
-constexpr uint64_t asc_set_nthbit(uint64_t bits, int64_t index) { return bits | uint64_t{1} << (index & 63); }
-constexpr uint64_t asc_clear_nthbit(uint64_t bits, int64_t index) { return bits & ~(uint64_t{1} << (index & 63)); }
+constexpr uint64_t asc_set_nthbit(uint64_t bits, int64_t index) { return sbitset1(bits, index); }
+constexpr uint64_t asc_clear_nthbit(uint64_t bits, int64_t index) { return sbitset0(bits, index); }
 
 #define BELAY_TWIN(name)                     \
   template <typename... Args>                \
@@ -250,6 +272,27 @@ BELAY_API void asc_reduce(T* dst, T* src, T* bits, uint32_t count) {
   belay::CompressVector(BELAY_CALL, BELAY_UB(dst), BELAY_UB(src), BELAY_UB(bits), count, 1);
 }
 template <typename T>
+BELAY_API void asc_reduce(T* dst, T* src, std::common_type_t<T>* bits, uint16_t repeats, uint8_t src_block,
+                          uint8_t pattern, uint16_t src_repeat, uint8_t bits_repeat) {
+  belay::cce::Compress(BELAY_CALL, dst, {src, src_block, src_repeat}, {bits, 1, bits_repeat}, pattern, 256 / sizeof(T),
+                       repeats);
+}
+template <typename T>
+BELAY_API void asc_squeeze(T* dst, T* src, T* bits, uint8_t repeats, uint8_t dst_block, uint8_t src_block,
+                           uint8_t bits_block, uint8_t dst_repeat, uint8_t src_repeat, uint8_t bits_repeat) {
+  if (dst_block != 1 || bits_block != 1 || (repeats > 1 && dst_repeat != 8))
+    belay::Lack(BELAY_CALL, "with gaps in its result or its bits");
+  belay::cce::Compress(BELAY_CALL, dst, {src, src_block, src_repeat}, {bits, 1, bits_repeat}, 0, 256 / sizeof(T),
+                       repeats);
+}
+template <typename T>
+BELAY_API void asc_set_va_reg(ub_addr8_t index, T* const* addresses) {
+  belay::cce::SetBlockAddresses(BELAY_CALL, index, addresses);
+}
+BELAY_TRANSPOSE_BLOCKS(asc_transto5hd_b8, kUint8) BELAY_TWIN(asc_transto5hd_b8)
+BELAY_TRANSPOSE_BLOCKS(asc_transto5hd_b16, kUint16) BELAY_TWIN(asc_transto5hd_b16)
+BELAY_TRANSPOSE_BLOCKS(asc_transto5hd_b32, kUint32) BELAY_TWIN(asc_transto5hd_b32)
+template <typename T>
 BELAY_API void asc_transpose(T* dst, T* src) {
   belay::TransposeFractal(BELAY_CALL, BELAY_UB(dst), BELAY_UB(src));
 }
@@ -260,14 +303,8 @@ BELAY_API void asc_bitsort(T* dst, T* scores, uint32_t* indices, int32_t repeats
 template <typename T>
 BELAY_API void asc_mrgsort4(T* dst, T** lists, uint8_t repeats, uint16_t length0, uint16_t length1, uint16_t length2,
                             uint16_t length3, bool stop_when_exhausted, uint8_t valid_bits) {
-  const belay::cce::Pointed at[] = {lists[0], lists[1], lists[2], lists[3]};
-  const uint16_t lengths[] = {length0, length1, length2, length3};
-  belay::MergeSorted(BELAY_CALL, BELAY_UB(dst),
-                     {{at[0].local(), at[1].local(), at[2].local(), at[3].local()},
-                      lengths,
-                      valid_bits,
-                      repeats,
-                      stop_when_exhausted});
+  belay::cce::Merge(BELAY_CALL, dst, lists, {length0, length1, length2, length3}, valid_bits, repeats,
+                    stop_when_exhausted);
 }
 BELAY_API void asc_get_vms4_sr(uint16_t taken[4]) {
   for (int list = 0; list < 4; ++list) taken[list] = belay::MergeProgress(BELAY_CALL)[list];

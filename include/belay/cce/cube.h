@@ -3,6 +3,8 @@
 
 #include "belay/cce/builtins.h"
 #include "belay/isa/cube.h"
+#include "belay/isa/image.h"
+#include "belay/isa/system.h"
 
 union asc_fill_value_config {
   uint64_t config = 0;
@@ -219,6 +221,27 @@ BELAY_API void asc_set_l0c_copy_params(uint16_t matrices, uint16_t src_stride, u
 }
 BELAY_API void asc_set_l0c_copy_prequant(uint64_t word) { belay::FixpipeRegistersOf(BELAY_CALL).scale = word; }
 
+// The addresses are in FB, in units of 128 bytes.
+BELAY_API void asc_set_l0c2gm_config(uint64_t relu, uint64_t scales, bool clears_unit_flags) {
+  belay::SystemRegisters& held = belay::SystemRegistersOf(BELAY_CALL);
+  held.fixpipe_relu = relu & 255, held.fixpipe_unit_flag = clears_unit_flags;
+  belay::FixpipeRegistersOf(BELAY_CALL).scales =
+      BELAY_TYPED(kFixpipe, uint64_t, reinterpret_cast<void*>(scales % 256 * 128));
+  if (clears_unit_flags) belay::ClearUnitFlags(BELAY_CALL);
+}
+BELAY_API uint64_t asc_get_l0c2gm_relu() { return belay::SystemRegistersOf(BELAY_CALL).fixpipe_relu; }
+BELAY_API uint64_t asc_get_l0c2gm_prequant() { return belay::FixpipeRegistersOf(BELAY_CALL).scales.address / 128; }
+BELAY_API uint64_t asc_get_l0c2gm_unitflag() { return belay::SystemRegistersOf(BELAY_CALL).fixpipe_unit_flag; }
+
+// The image and what happens to it come from SetAippFunctions.
+template <typename T>
+BELAY_API void asc_load_image_to_cbuf(T* dst, uint16_t width, uint16_t height, uint16_t x, uint16_t y,
+                                      uint16_t source_width, uint8_t top, uint8_t bottom, uint16_t left,
+                                      uint16_t right) {
+  belay::LoadImage(BELAY_CALL, BELAY_TYPED(kL1, T, dst), {y, height, top, bottom}, {x, width, left, right},
+                   source_width);
+}
+
 BELAY_API void asc_set_l13d_fmatrix(const asc_l13d_fmatrix_config& shape) {
   belay::cce::SetImage(BELAY_CALL, false, shape);
 }
@@ -264,6 +287,7 @@ BELAY_SYNC_TWIN(asc_copy_l12l0b_sparse)
 BELAY_SYNC_TWIN(asc_fill_l1)
 BELAY_SYNC_TWIN(asc_fill_l0a)
 BELAY_SYNC_TWIN(asc_fill_l0b)
+BELAY_SYNC_TWIN(asc_load_image_to_cbuf)
 BELAY_SYNC_TWIN(asc_mmad)
 BELAY_SYNC_TWIN(asc_mmad_s4)
 BELAY_SYNC_TWIN(asc_mmad_sparse)

@@ -34,7 +34,7 @@ enum class Formula : uint8_t {
   kAxpy,    // the factor of x
 };
 BELAY_ENTRY void Evaluate(Call call, Formula formula, double parameter, const Local& dst, const Term& x, const Term& y,
-                          uint32_t count, const Local* scratch, bool needs_scratch);
+                          uint32_t count, const Local* scratch);
 BELAY_ENTRY void WriteProgression(Call call, const Local& dst, uint64_t first_bits, uint64_t step_bits, int32_t count);
 
 // Tensors that a form does not have are null. With `old_max`, the call continues an earlier one.

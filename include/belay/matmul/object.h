@@ -85,6 +85,11 @@ class MatmulObject {
   static_assert(!kConfig.intraBlockPartSum && !kConfig.isCO1Shared, "A2 and A3 lack intraBlockPartSum and isCO1Shared");
 
  public:
+  using AType = A;
+  using BType = B;
+  using CType = C;
+  using BiasType = Bias;
+  using OnCube = MatmulObject<true, A, B, C, Bias, kSettings, Callbacks, Policy>;
   static constexpr MatmulRole kRole = kOnCube                       ? MatmulRole::kCube
                                       : kConfig.enableMixDualMaster ? MatmulRole::kDualMaster
                                                                     : MatmulRole::kClient;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "belay/cce/vector_forms.h"
+#include "belay/isa/system.h"
 
 template <typename T>
 BELAY_API void asc_dump_gm(const T* data, uint32_t label, uint32_t count) {
@@ -18,3 +19,9 @@ BELAY_DUMP(asc_dump_ubuf, kUb)
 BELAY_DUMP(asc_dump_l1buf, kL1)
 BELAY_DUMP(asc_dump_cbuf, kL0c)
 #undef BELAY_DUMP
+
+template <typename T>
+BELAY_API void asc_dump(const T* data, uint32_t label, uint32_t count) {
+  const bool in_ub = belay::SpaceOfPointer(belay::Intrinsic(__func__), data) == belay::Space::kUb;
+  in_ub ? asc_dump_ubuf(data, label, count) : asc_dump_gm(data, label, count);
+}

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "belay/conv/backward.h"
+#include "kernel_operator.h"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "belay/conv/backward_tiling.h"
