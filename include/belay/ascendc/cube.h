@@ -37,6 +37,19 @@ struct LoadData2DParamsV2 {
   uint16_t dstStride = 0;
   bool ifTranspose = false;
   uint8_t sid = 0;
+
+  // With constructors, seven values in braces can only be a LoadData2DParams.
+  BELAY_API LoadData2DParamsV2() {}
+  BELAY_API LoadData2DParamsV2(uint32_t row, uint32_t column, uint16_t rows, uint16_t columns, int32_t src_stride,
+                               uint16_t dst_stride, bool transposes, uint8_t stream)
+      : mStartPosition(row),
+        kStartPosition(column),
+        mStep(rows),
+        kStep(columns),
+        srcStride(src_stride),
+        dstStride(dst_stride),
+        ifTranspose(transposes),
+        sid(stream) {}
 };
 
 struct LoadData2dTransposeParams {

@@ -25,22 +25,22 @@ enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_O
 #define BELAY_MASK_FIRST belay::asc::Mask mask, int32_t repeats, BELAY_STRIDES
 #define BELAY_REPEATS_FIRST int32_t repeats, belay::asc::Mask mask, BELAY_STRIDES
 #define BELAY_ORDER ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX
-#define BELAY_VALUE ReduceOrder::ORDER_ONLY_VALUE
-BELAY_GROUP_REDUCTION(ReducePairElem, BELAY_ANY_KIND, U, kKind, kPair, BELAY_VALUE, BELAY_MASK_FIRST)
-BELAY_GROUP_REDUCTION(ReduceDataBlock, BELAY_ANY_KIND, U, kKind, kBlock, BELAY_VALUE, BELAY_MASK_FIRST)
+#define BELAY_ONLY_VALUE ReduceOrder::ORDER_ONLY_VALUE
+BELAY_GROUP_REDUCTION(ReducePairElem, BELAY_ANY_KIND, U, kKind, kPair, BELAY_ONLY_VALUE, BELAY_MASK_FIRST)
+BELAY_GROUP_REDUCTION(ReduceDataBlock, BELAY_ANY_KIND, U, kKind, kBlock, BELAY_ONLY_VALUE, BELAY_MASK_FIRST)
 BELAY_GROUP_REDUCTION(ReduceRepeat, BELAY_ANY_KIND, U, kKind, kRepeat, order, BELAY_MASK_FIRST, BELAY_ORDER)
 // The older names, which most kernels still use.
-BELAY_GROUP_REDUCTION(PairReduceSum, typename T, T, ReduceType::SUM, kPair, BELAY_VALUE, BELAY_REPEATS_FIRST)
-BELAY_GROUP_REDUCTION(BlockReduceSum, typename T, T, ReduceType::SUM, kBlock, BELAY_VALUE, BELAY_REPEATS_FIRST)
-BELAY_GROUP_REDUCTION(BlockReduceMax, typename T, T, ReduceType::MAX, kBlock, BELAY_VALUE, BELAY_REPEATS_FIRST)
-BELAY_GROUP_REDUCTION(BlockReduceMin, typename T, T, ReduceType::MIN, kBlock, BELAY_VALUE, BELAY_REPEATS_FIRST)
-BELAY_GROUP_REDUCTION(WholeReduceSum, typename T, T, ReduceType::SUM, kRepeat, BELAY_VALUE, BELAY_MASK_FIRST)
+BELAY_GROUP_REDUCTION(PairReduceSum, typename T, T, ReduceType::SUM, kPair, BELAY_ONLY_VALUE, BELAY_REPEATS_FIRST)
+BELAY_GROUP_REDUCTION(BlockReduceSum, typename T, T, ReduceType::SUM, kBlock, BELAY_ONLY_VALUE, BELAY_REPEATS_FIRST)
+BELAY_GROUP_REDUCTION(BlockReduceMax, typename T, T, ReduceType::MAX, kBlock, BELAY_ONLY_VALUE, BELAY_REPEATS_FIRST)
+BELAY_GROUP_REDUCTION(BlockReduceMin, typename T, T, ReduceType::MIN, kBlock, BELAY_ONLY_VALUE, BELAY_REPEATS_FIRST)
+BELAY_GROUP_REDUCTION(WholeReduceSum, typename T, T, ReduceType::SUM, kRepeat, BELAY_ONLY_VALUE, BELAY_MASK_FIRST)
 BELAY_GROUP_REDUCTION(WholeReduceMax, typename T, T, ReduceType::MAX, kRepeat, order, BELAY_MASK_FIRST, BELAY_ORDER)
 BELAY_GROUP_REDUCTION(WholeReduceMin, typename T, T, ReduceType::MIN, kRepeat, order, BELAY_MASK_FIRST, BELAY_ORDER)
-BELAY_GROUP_REDUCTION(RepeatReduceSum, typename T, T, ReduceType::SUM, kRepeat, BELAY_VALUE, int32_t repeats,
+BELAY_GROUP_REDUCTION(RepeatReduceSum, typename T, T, ReduceType::SUM, kRepeat, BELAY_ONLY_VALUE, int32_t repeats,
                       belay::asc::Mask mask, int32_t /*unused*/, uint32_t src_block_stride, int32_t dst_stride,
                       uint32_t src_repeat_stride)
-#undef BELAY_VALUE
+#undef BELAY_ONLY_VALUE
 #undef BELAY_ORDER
 #undef BELAY_REPEATS_FIRST
 #undef BELAY_MASK_FIRST
