@@ -39,7 +39,7 @@ if(fmt_type STREQUAL "SHARED_LIBRARY")
 endif()
 
 # The notices of the libraries that are compiled in, where Debian keeps them.
-foreach(package IN ITEMS gcc libboost-dev libcli11-dev libdlpack-dev libfmt-dev libhwy-dev libxxhash-dev
+foreach(package IN ITEMS libgcc-s1 libcli11-dev libdlpack-dev libfmt-dev libhwy-dev libxxhash-dev
                          nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION ${home}/share/notices RENAME ${package}.txt OPTIONAL)
 endforeach()
