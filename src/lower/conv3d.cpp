@@ -96,7 +96,7 @@ class Convolution {
     const uint64_t slice = padded_depth - std::max<int64_t>(job_.first_depth, t_.padHead);
     const Matrix whole = Matrix::RowMajor(Space::kGm, type_, reinterpret_cast<uint64_t>(job_.input), t_.orgHi * line);
     const uint64_t skipped = first - std::max<int64_t>(FirstLine(job_.first_place), 0);
-    core_.pipes().Order(Pipe::kMte1, Pipe::kMte2);
+    core_.pipes().Recycle(Pipe::kMte1, Pipe::kMte2);
     Move(Pipe::kMte2, Matrix::RowMajor(Space::kL1, type_, 0, (last - first) * line),
          whole.From(slice * planes() + plane, skipped * line), count, (last - first) * line);
     return image;
@@ -109,10 +109,10 @@ class Convolution {
     const Matrix left = Matrix::Zz(Space::kL0a, type_, 0, length);
     const Matrix right = Matrix::Zn(Space::kL0b, type_, 0, columns_);
     machine::Pipes& pipes = core_.pipes();
-    pipes.Order(Pipe::kMte1, Pipe::kMte2);
+    pipes.Recycle(Pipe::kMte1, Pipe::kMte2);
     Move(Pipe::kMte2, staged, weights.From(weight_row, channel_), length, columns_);
     pipes.Order(Pipe::kMte2, Pipe::kMte1);
-    pipes.Order(Pipe::kM, Pipe::kMte1);
+    pipes.Recycle(Pipe::kM, Pipe::kMte1);
     Pieces pieces(core_);
     lower::Unfold(pieces, Pipe::kMte1, left, image, place_ % t_.orgWo, column, rows_, length);
     Move(Pipe::kMte1, right, staged, length, columns_);

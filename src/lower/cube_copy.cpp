@@ -1,5 +1,7 @@
 #include "lower/cube_copy.h"
 
+#include "machine/tracer.h"
+
 namespace belay::lower {
 namespace {
 
@@ -112,6 +114,7 @@ void CubeCopy(Core& core, const End& dst, const End& src, const FractalCopy& sha
 void Hand(Core& from, Pipe pipe, Core& to) {
   if (&from == &to) return;
   from.pipes().Flush(pipe);
+  if (machine::Tracer* tracer = from.pipes().tracer()) tracer->Message(pipe, *to.pipes().tracer());
   if (!from.checked()) return;
   from.Synchronize();
   to.pipes().Learn(to.pipes().ordering().Import(Pipe::kS, from.pipes().ordering().Export(pipe)));

@@ -161,7 +161,6 @@ void MatmulInit(Call call, MatmulJob& job, const TCubeTiling* given, const TCube
 bool MatmulIterate(Call call, MatmulJob& job, bool accumulate, bool waits, const Local* sums) {
   Core& core = Core::Enter(call);
   if (!Steps(core, job)) return false;
-  if (job.traits->pairs_tiles) core.Fail(Kind::kUnsupported, "with ScheduleType::OUTER_PRODUCT is not in belay");
   if ((sums != nullptr) != job.traits->c_in_l0c) {
     core.Fail(Kind::kOperand, "takes a tensor in L0C if C's position is CO1, and only then");
   }
@@ -180,7 +179,7 @@ bool MatmulIterate(Call call, MatmulJob& job, bool accumulate, bool waits, const
 void MatmulTake(Call call, MatmulJob& job, const MatmulOutput* outputs, int count) {
   Core& core = Core::Enter(call);
   if (!Steps(core, job)) return;
-  Request request(core, job);
+  Request request(core, job, job.runs_ahead);
   Hold(core, request, job);
   for (const MatmulOutput& output : std::span(outputs, count)) {
     // A tile that was computed ahead comes to UB as it lies in the workspace.
@@ -195,7 +194,7 @@ void MatmulTake(Call call, MatmulJob& job, const MatmulOutput* outputs, int coun
 const void* MatmulTakeInWorkspace(Call call, MatmulJob& job) {
   Core& core = Core::Enter(call);
   if (!Steps(core, job)) return job.workspace;
-  Request request(core, job);
+  Request request(core, job, job.runs_ahead);
   Hold(core, request, job);
   const void* place = WorkspaceAt(core, job);
   request.WriteOut({{nullptr, place, job.traits->c.type}, 0, true, true}, 0);

@@ -1,6 +1,7 @@
 #include "lower/matmul_request.h"
 
 #include "lower/cube_copy.h"
+#include "machine/tracer.h"
 
 namespace belay::lower {
 namespace {
@@ -31,7 +32,7 @@ uint64_t StagingBytes(const MatmulJob& job) {
   return factors + n * (sizeof(float) + sizeof(uint64_t));
 }
 
-MatmulRequest::MatmulRequest(Core& caller, MatmulJob& job)
+MatmulRequest::MatmulRequest(Core& caller, MatmulJob& job, bool asked_before)
     : caller_(caller),
       cube_(CubeFor(caller)),
       at_(cube_, caller.site()),
@@ -50,6 +51,7 @@ MatmulRequest::MatmulRequest(Core& caller, MatmulJob& job)
   down_ = CeilDiv(shape_.singleCoreM, shape_.baseM);
   across_ = CeilDiv(shape_.singleCoreN, shape_.baseN);
   // The request travels on MTE3, behind the caller's earlier copies.
+  const machine::Tracer::Mute mute(asked_before ? caller.pipes().tracer() : nullptr);
   Hand(caller_, Pipe::kMte3, cube_);
 }
 
@@ -232,6 +234,8 @@ void MatmulRequest::Multiply(int64_t index, uint32_t first, uint32_t last, bool 
   const Type type = traits_.a.type;
   Matrix sums = Sums(tile);
   machine::Pipes& pipes = cube_.pipes();
+  if (pipes.tracer() != nullptr) TraceTile(*pipes.tracer(), index, first, last, own_sums != nullptr);
+  const machine::Tracer::Mute mute(pipes.tracer());
   if (own_sums != nullptr) {
     CheckTensor(caller_, *own_sums, "destination", 2 * kFractalBytes);
     if (own_sums->space != Space::kL0c) caller_.Fail(Kind::kOperand, "needs its destination in L0C");
@@ -369,6 +373,7 @@ void MatmulRequest::WriteOut(const MatmulOutput& output, std::optional<uint64_t>
         job_.runs_ahead ? reinterpret_cast<uint64_t>(job_.workspace) + job_.workspace_used * SizeOf(target.type)
                         : RegistersOf(caller_).cube.passing.Reserve(job_.number * kSlots + kSlotC, bytes);
     written = Matrix::RowMajor(Space::kGm, target.type, address, tile.columns);
+    const machine::Tracer::Mute mute(caller_.pipes().tracer());
     Hand(caller_, Pipe::kMte2, cube_);
   }
   WriteOutOptions options = Finishing(tile);

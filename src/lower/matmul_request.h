@@ -27,7 +27,8 @@ class MatmulRequest {
     uint64_t a_stride = 0, b_stride = 0;
   };
 
-  MatmulRequest(Core& caller, MatmulJob& job);
+  // With `asked_before`, the chip's cube core would already be at work on it.
+  MatmulRequest(Core& caller, MatmulJob& job, bool asked_before = false);
 
   int64_t tiles() const { return int64_t{down_} * across_; }
   uint32_t depth_steps() const { return CeilDiv(shape_.singleCoreK, shape_.baseK); }
@@ -76,6 +77,7 @@ class MatmulRequest {
   Stored Stage(const Stored& whole, const Tile& window);
   Stored StageFactor(bool right, const Tile& window);
   void Feed(const Matrix& dst, const Stored& src, uint32_t rows, uint32_t depth);
+  void TraceTile(machine::Tracer& tracer, int64_t index, uint32_t first, uint32_t last, bool own_sums);
   Matrix Sums(const Tile& tile) const;
   WriteOutOptions Finishing(const Tile& tile);
   Matrix Target(const End& to, const Tile& tile, std::optional<uint64_t> packed_at) const;

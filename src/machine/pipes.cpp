@@ -90,6 +90,7 @@ void Pipes::Recycle(Pipe from, Pipe to) {
     const uint32_t turn = (turns_ ^= uint64_t{1} << pair) >> pair & 1;
     tracer_->Set(from, to, Tracer::kLibraryIds + turn);
     tracer_->Wait(from, to, Tracer::kLibraryIds + 1 - turn);
+    tracer_->Assume();
   }
   const Tracer::Mute mute(tracer());
   Order(from, to);
@@ -296,8 +297,9 @@ void Pipes::ReportDeadlock() {
 }
 
 void Pipes::Finish() {
-  Barrier(Pipe::kAll);
+  for (int each = 0; each < kPipes && stalled(); ++each) AwaitQueue(static_cast<Pipe>(each), 0);
   if (!ordered_) return;
+  Learn(ordering_.ReleaseAll());
   for (const Flag& state : flags_) {
     if (state.raised == 0) continue;
     const Call& call = state.last_set->call;

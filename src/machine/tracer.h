@@ -42,6 +42,8 @@ class Tracer {
   virtual void Repeat(uint32_t repeats, std::span<const Strided> operands) = 0;
   virtual void Access(Space space, Range bytes, Use use) = 0;
   virtual void Step(LibraryStep step) = 0;
+  // The call's instructions are belay's guess at those of the vendor's library.
+  virtual void Assume() = 0;
 
   virtual void Set(Pipe from, Pipe to, uint32_t id) = 0;
   // Waits for the latest set, if there is one that nothing has waited for.

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <numeric>
 #include <optional>
 #include <tuple>
@@ -204,7 +205,8 @@ class Solver {
     const int64_t step_bytes = step_m * a_bytes + step_n * b_bytes;
     const int64_t slots = (room.l1 - extras) / step_bytes;
     const int64_t copies = slots >= k_steps || slots == 1 ? 1 : 2;
-    const int64_t step_k = std::min(k_steps, slots / copies);
+    // Loads of a power of two keep the rows of A and B on whole lines of L2.
+    const int64_t step_k = slots >= k_steps ? k_steps : std::bit_floor<uint64_t>(slots / copies);
     if (slots < 1 || (step_m * step_n > 1 && step_k < k_steps)) return std::nullopt;
     if (holds_a && (step_m > 3 || k_steps > 3 || step_k < k_steps)) return std::nullopt;
 

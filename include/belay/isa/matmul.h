@@ -56,6 +56,10 @@ struct MatmulTraits {
   bool bias_per_batch;
   bool relu;
   bool long_rows;
+  // These change only the profile.
+  bool loads_many;
+  bool unit_flag;
+  bool constant_tiling;
 };
 
 struct MatmulInput {
@@ -86,6 +90,14 @@ struct MatmulJob {
   bool runs_ahead = false;      // after an asynchronous Iterate, each GetTensorC takes the next tile
   bool awaits_peers = false;    // the cores that share the object have yet to meet after an IterateAll
   uint64_t workspace_used = 0;  // in elements
+
+  // For the profile: what the vendor's library would have in L1, of A and of B.
+  struct Staged {
+    uint64_t panels[8];  // where each starts in GM
+    uint32_t loads;
+  };
+  Staged staged[2] = {};
+  uint32_t l0_turns = 0;
 };
 
 struct MatmulOutput {
