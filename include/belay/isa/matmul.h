@@ -52,7 +52,6 @@ struct MatmulTraits {
   bool shared;  // the vector cores of a group ask for one product together
   bool sparse;
   bool partial_output;
-  bool pairs_tiles;
   bool bias_per_batch;
   bool relu;
   bool long_rows;

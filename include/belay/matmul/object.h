@@ -249,10 +249,12 @@ class MatmulObject {
                                            A::ibShare&& B::ibShare,
                                            kIsSparse<B>,
                                            kConfig.isPartialOutput,
-                                           kConfig.scheduleType == ScheduleType::OUTER_PRODUCT,
                                            kConfig.isBiasBatch,
                                            kConfig.enableRelu,
-                                           kConfig.intrinsicsCheck};
+                                           kConfig.intrinsicsCheck,
+                                           kConfig.doMultiDataLoad || kConfig.doSpecialMDL,
+                                           kConfig.enUnitFlag,
+                                           !std::is_convertible_v<decltype(kSettings), MatmulConfig>};
 
   BELAY_API static MatmulInput Input(const belay::End& from, bool transposed) {
     if (from.local != nullptr) return {Form::kLocal, transposed, 0, *from.local};
