@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 namespace matmul_tiling {
@@ -120,6 +121,28 @@ TEST(MatmulTiling, SavesTheBytesThatAKernelReads) {
   ASSERT_EQ(host.GetDataSize(), 200U);
   host.SaveToBuffer(&kernel, sizeof kernel);
   EXPECT_EQ(std::tuple(kernel.baseN, kernel.mxTypePara), std::tuple(48, 7));
+}
+
+BEGIN_TILING_DATA_DEF(OwnTiling)
+TILING_DATA_FIELD_DEF(uint8_t, mode)
+TILING_DATA_FIELD_DEF_ARR(uint16_t, 3, shape)
+TILING_DATA_FIELD_DEF_STRUCT(optiling::TCubeTiling, cube)
+END_TILING_DATA_DEF
+
+TEST(TilingData, IsLaidOutAsThePlainStructure) {
+  struct {
+    uint8_t mode;
+    std::array<uint16_t, 3> shape;
+    TCubeTiling cube;
+  } kernel{};
+  const std::array<uint16_t, 3> shape = {4, 5, 6};
+  OwnTiling host;
+  host.set_mode(3);
+  host.set_shape(shape.data());
+  host.cube.set_baseN(48);
+  ASSERT_EQ(host.GetDataSize(), sizeof kernel);
+  host.SaveToBuffer(&kernel, sizeof kernel);
+  EXPECT_EQ(std::tuple(kernel.mode, kernel.shape, kernel.cube.baseN), std::tuple(3, shape, 48));
 }
 
 TEST(Platform, DescribesTheChip) {

@@ -8,6 +8,7 @@ namespace AscendC {
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 enum class GatherMaskMode : uint8_t { VERSION_V1, VERSION_V2 };
+constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
 }  // namespace AscendC
 
@@ -175,12 +176,12 @@ struct GatherMaskParams {
   uint8_t src1RepeatStride = 8;
 };
 
-template <typename T, typename U, GatherMaskMode = GatherMaskMode::VERSION_V2>
+template <typename T, typename U, GatherMaskMode = defaultGatherMaskMode>
 BELAY_API void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern,
                           bool counted, uint32_t count, const GatherMaskParams& params, uint64_t& kept) {
   kept = params.Compress(dst, src, {&pattern.local(), 1, params.src1RepeatStride, 0}, counted, count);
 }
-template <typename T, GatherMaskMode = GatherMaskMode::VERSION_V2>
+template <typename T, GatherMaskMode = defaultGatherMaskMode>
 BELAY_API void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t pattern, bool counted,
                           uint32_t count, const GatherMaskParams& params, uint64_t& kept) {
   kept = params.Compress(dst, src, belay::asc::Scalar(pattern), counted, count);

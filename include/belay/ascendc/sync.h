@@ -95,6 +95,12 @@ BELAY_API void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
     belay::CleanDataCache({"DataCacheCleanAndInvalid"}, tensor.GetPhyAddr(), kExtent == CacheLine::ENTIRE_DATA_CACHE);
   }
 }
+// No line of the cache holds local memory, so only cleaning all of them has an effect.
+template <typename T, CacheLine kExtent, DcciDst kTarget>
+BELAY_API void DataCacheCleanAndInvalid(const LocalTensor<T>& /*tensor*/) {
+  if constexpr (kExtent == CacheLine::ENTIRE_DATA_CACHE)
+    DataCacheCleanAndInvalid<T, kExtent, kTarget>(GlobalTensor<T>());
+}
 
 // Preloads change timing only, and have always finished.
 template <typename T>
