@@ -6,7 +6,7 @@ kernels.add_custom[8](x, y, z, x.size)
 
 from ._errors import CompileError, CompileWarning, Error, Finding, KernelError, KernelWarning
 from ._kernels import Kernel, Kernels, Template, load
-from ._scopes import checked
+from ._scopes import Profile, checked, profile
 
 __all__ = [
     "CompileError",
@@ -17,7 +17,9 @@ __all__ = [
     "KernelError",
     "KernelWarning",
     "Kernels",
+    "Profile",
     "Template",
     "checked",
     "load",
+    "profile",
 ]

@@ -23,14 +23,19 @@ _libraries: dict[bytes, list["_native.Export"]] = {}
 _loading = threading.Lock()
 
 
+def dtype_name(dtype: object) -> str:
+    """numpy's name for one of its types, or of torch's."""
+    return str(getattr(dtype, "__name__", dtype)).removeprefix("torch.").removesuffix("_")
+
+
 def spell(value: object) -> str:
     """A value in C++, where numpy's and torch's types are the chip's."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, type) or "dtype" in type(value).__name__.lower():
-        name = str(getattr(value, "__name__", value)).removeprefix("torch.")
+        name = dtype_name(value)
         others = {"float16": "half", "float32": "float", "float64": "double", "float8_e4m3fn": "float8_e4m3_t"}
-        return others.get(name, f"{name}_t" if name[-1].isdigit() else name.removesuffix("_"))
+        return others.get(name, f"{name}_t" if name[-1].isdigit() else name)
     return str(value)
 
 

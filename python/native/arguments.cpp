@@ -54,7 +54,7 @@ bool Suits(const ValueType& type, std::string_view element, size_t bytes) {
   if (type.form == Form::kBool) return element == "bool";
   if (type.form == Form::kDouble) return element == "float64";
   if (type.form == Form::kOpaque || type.number == Type::kUint8) return true;
-  if (Index(type.number) >= kElements.size()) return bytes == 1;
+  if (Index(type.number) >= std::ssize(kElements)) return bytes == 1;
   if (type.number == Type::kUint16 && element.ends_with("float16")) return true;
   const bool numpy_lacks = type.number == Type::kBfloat16 || !HasArithmetic(type.number);
   return element == kElements[Index(type.number)] || (numpy_lacks && element == Sized("uint", SizeOf(type.number)));

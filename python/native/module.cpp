@@ -25,19 +25,22 @@ class Scope {
   Scope() = default;
   Scope(const Scope&) = delete;
   ~Scope() {
-    if (caller_) caller_->End();
+    if (open_) caller_->End();
     for (PyObject* part : interruption_) Py_XDECREF(part);
   }
 
-  void Begin(const Rules& rules, bool can_unwind) {
-    caller_ = Caller::Begin({rules, arguments.TakeLoans(), [this] { return IsInterrupted(); }, can_unwind});
+  void Begin(const Rules& rules, bool can_unwind, bool profiles = false) {
+    caller_ = Caller::Begin({rules, arguments.TakeLoans(), [this] { return IsInterrupted(); }, can_unwind, profiles});
+    open_ = true;
   }
+
+  Caller& caller() const { return *caller_; }
 
   // Runs the last of the work without the interpreter's lock. Returns the findings, or raises what a signal's handler
   // did.
   template <typename Work>
   Object End(Work work) {
-    const std::shared_ptr<Caller> caller = std::exchange(caller_, nullptr);
+    open_ = false;
     std::string failure;
     PyThreadState* const thread = PyEval_SaveThread();
     try {
@@ -46,7 +49,7 @@ class Scope {
     } catch (const std::exception& error) {
       failure = error.what();
     }
-    const Caller::Verdict verdict = caller->End();
+    const Caller::Verdict verdict = caller_->End();
     PyEval_RestoreThread(thread);
     if (const auto [type, value, traceback] = std::exchange(interruption_, {}); type != nullptr) {
       PyErr_Restore(type, value, traceback);
@@ -56,7 +59,7 @@ class Scope {
     if (verdict.json.empty()) return Object(Py_NewRef(Py_None));
     const Object texts = Own(PyList_New(0));
     for (const std::string& text : verdict.texts) {
-      PyList_Append(texts.get(), Own(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace")).get());
+      PyList_Append(texts.get(), Decode(text).get());
     }
     return Own(Py_BuildValue("sO", verdict.json.c_str(), texts.get()));
   }
@@ -70,6 +73,7 @@ class Scope {
   }
 
   std::shared_ptr<Caller> caller_;
+  bool open_ = false;
   std::array<PyObject*, 3> interruption_ = {};
 };
 
@@ -171,14 +175,15 @@ Object Evaluate(PyObject* arguments) {
 Object Enter(PyObject* arguments) {
   PyObject* rules = nullptr;
   PyObject* arrays = nullptr;
-  Parse(arguments, "OO!", &rules, &PyDict_Type, &arrays);
+  int profiles = 0;
+  Parse(arguments, "OO!p", &rules, &PyDict_Type, &arrays, &profiles);
   auto scope = std::make_unique<Scope>();
   PyObject* name = nullptr;
   PyObject* array = nullptr;
   for (Py_ssize_t at = 0; PyDict_Next(arrays, &at, &name, &array) != 0;) {
     scope->arguments.Add(array, DescribeType<void*>(), {"checked", Text(name)});
   }
-  scope->Begin(Unwrap<Rules>(rules), false);
+  scope->Begin(Unwrap<Rules>(rules), false, profiles != 0);
   return Wrap(std::move(scope));
 }
 
@@ -186,6 +191,14 @@ Object Leave(PyObject* arguments) {
   PyObject* scope = nullptr;
   Parse(arguments, "O", &scope);
   return Unwrap<Scope>(scope).End([] {});
+}
+
+Object WriteProfile(PyObject* arguments) {
+  PyObject* scope = nullptr;
+  const char* folder = nullptr;
+  Parse(arguments, "Oy", &scope, &folder);
+  const auto [json, text] = Unwrap<Scope>(scope).caller().WriteProfile(folder);
+  return Own(Py_BuildValue("sO", json.c_str(), Decode(text).get()));
 }
 
 template <Object (*kBody)(PyObject*)>
@@ -208,6 +221,7 @@ std::array methods = {Method<Load>("load"),
                       Method<Evaluate>("evaluate"),
                       Method<Enter>("enter"),
                       Method<Leave>("leave"),
+                      Method<WriteProfile>("write_profile"),
                       PyMethodDef{}};
 
 PyModuleDef definition = {PyModuleDef_HEAD_INIT, "belay._native", nullptr, -1, methods.data()};

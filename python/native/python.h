@@ -28,6 +28,9 @@ inline Object Own(PyObject* result) {
   return Object(result);
 }
 
+// Source lines may be in any encoding.
+inline Object Decode(std::string_view text) { return Own(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace")); }
+
 inline std::string Text(PyObject* object) {
   const Object text = Own(PyObject_Str(object));
   const char* bytes = PyUnicode_AsUTF8AndSize(text.get(), nullptr);

@@ -12,12 +12,6 @@ namespace {
 
 using Line = Diagnostic::Line;
 
-std::string ShortPath(const std::string& file) {
-  std::error_code ignored;
-  const std::string here = std::filesystem::current_path(ignored).string() + "/";
-  return file.starts_with(here) ? file.substr(here.size()) : file;
-}
-
 // The message at the site's own line, then a line for each caller.
 std::vector<Line> Trace(const Site* site, const std::string& message) {
   const std::vector<Location> chain = Locate(site);
@@ -44,13 +38,6 @@ std::string Between(const Site* earlier, const Site* later) {
   return fmt::format(", after {}:{} and before {}:{}", ShortPath(a->file), a->line, ShortPath(b->file), b->line);
 }
 
-// Users' text must not steer the terminal.
-std::string Printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }, ' ');
-  return text;
-}
-
 std::string Quote(const Line& line) {
   std::ifstream file(line.file);
   std::string text;
@@ -64,6 +51,18 @@ std::string Quote(const Line& line) {
 }
 
 }  // namespace
+
+std::string ShortPath(const std::string& file) {
+  std::error_code ignored;
+  const std::string here = std::filesystem::current_path(ignored).string() + "/";
+  return file.starts_with(here) ? file.substr(here.size()) : file;
+}
+
+std::string Printable(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }, ' ');
+  return text;
+}
 
 Diagnostic Describe(const Finding& finding, bool strict) {
   std::vector<Line> lines = Trace(finding.key.site, finding.message);

@@ -26,6 +26,11 @@ struct Diagnostic {
   std::string_view severity_name() const { return is_error ? "error" : "warning"; }
 };
 
+// Relative to the current directory, if it is under that.
+std::string ShortPath(const std::string& file);
+// Users' text must not steer the terminal.
+std::string Printable(std::string text);
+
 Diagnostic Describe(const Finding& finding, bool strict);
 
 std::string ToText(const Diagnostic& diagnostic, bool colour);

@@ -1,5 +1,7 @@
 #include "report/digest.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace belay::report {
@@ -37,6 +39,18 @@ std::vector<Diagnostic> Digest::Add(std::vector<Finding> findings, const Rules& 
     diagnostics.push_back(Describe(finding, rules.strict));
   }
   return diagnostics;
+}
+
+bool Collection::Add(std::span<const Diagnostic> diagnostics) {
+  const size_t known = all_.size();
+  for (const Diagnostic& one : diagnostics) {
+    const Diagnostic::Line& head = one.head;
+    std::string key = fmt::format("{} {} {}:{}", one.kind_name(), one.is_error,
+                                  head.file.empty() ? head.message : head.file, head.number);
+    for (const Diagnostic::Line& line : one.related) key += fmt::format(" {}:{}", line.file, line.number);
+    if (seen_.insert(std::move(key)).second) all_.push_back(one);
+  }
+  return all_.size() > known;
 }
 
 }  // namespace belay::report

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 
 #include "report/diagnostic.h"
 #include "report/suppressions.h"
@@ -23,6 +24,18 @@ class Digest {
   using Identity = std::tuple<Kind, Severity, Place, Place, std::string>;
 
   std::set<Identity> seen_;
+};
+
+// The diagnostics of many digests, each kind and set of lines once.
+class Collection {
+ public:
+  // Returns whether any was new.
+  bool Add(std::span<const Diagnostic> diagnostics);
+  const std::vector<Diagnostic>& all() const { return all_; }
+
+ private:
+  std::set<std::string> seen_;
+  std::vector<Diagnostic> all_;
 };
 
 }  // namespace belay::report

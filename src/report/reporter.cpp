@@ -35,7 +35,6 @@ void Reporter::Publish(std::vector<Finding> findings) {
   if (fresh.empty()) return;
   std::fflush(stdout);
   for (const Diagnostic& diagnostic : fresh) {
-    published_.push_back(diagnostic);
     fmt::print(stderr, "{}", ToText(diagnostic, WantsColour()));
     if (diagnostic.kind == Kind::kUnsupported) {
       status_ = status_.value_or(kExitUnsupported);
@@ -43,27 +42,18 @@ void Reporter::Publish(std::vector<Finding> findings) {
       status_ = kExitFinding;
     }
   }
-  WriteReport();
+  Record(fresh);
 }
 
 void Reporter::Record(std::span<const Diagnostic> diagnostics) {
-  const auto places = [](const Diagnostic& one) {
-    std::string all = fmt::format("{} {} {}:{}", one.kind_name(), one.is_error, one.head.file, one.head.number);
-    for (const Diagnostic::Line& line : one.related) all += fmt::format(" {}:{}", line.file, line.number);
-    return all;
-  };
   const std::lock_guard lock(mutex_);
-  const size_t known = published_.size();
-  for (const Diagnostic& diagnostic : diagnostics) {
-    if (recorded_.insert(places(diagnostic)).second) published_.push_back(diagnostic);
-  }
-  if (published_.size() > known) WriteReport();
+  if (published_.Add(diagnostics)) WriteReport();
 }
 
 bool Reporter::WriteReport() const {
   const std::lock_guard lock(mutex_);
-  return (options_.report_path.empty() || Write(options_.report_path, ToJson(options_.soc(), published_))) &&
-         (options_.sarif_path.empty() || Write(options_.sarif_path, ToSarif(published_)));
+  return (options_.report_path.empty() || Write(options_.report_path, ToJson(options_.soc(), published_.all()))) &&
+         (options_.sarif_path.empty() || Write(options_.sarif_path, ToSarif(published_.all())));
 }
 
 std::optional<int> Reporter::status() const {
@@ -73,7 +63,7 @@ std::optional<int> Reporter::status() const {
 
 std::vector<Diagnostic> Reporter::diagnostics() const {
   const std::lock_guard lock(mutex_);
-  return published_;
+  return published_.all();
 }
 
 }  // namespace belay::report

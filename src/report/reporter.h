@@ -40,8 +40,7 @@ class Reporter {
   const Options options_;
   mutable std::recursive_mutex mutex_;
   Digest digest_;
-  std::set<std::string> recorded_;
-  std::vector<Diagnostic> published_;
+  Collection published_;
   std::optional<int> status_;
 };
 

@@ -43,7 +43,9 @@ std::shared_ptr<const Caller::Rules> Caller::MakeRules(bool check, bool strict, 
 }
 
 Caller::Caller(Options options, std::shared_ptr<Caller> outer)
-    : options_(std::move(options)), outer_(std::move(outer)) {
+    : options_(std::move(options)),
+      outer_(std::move(outer)),
+      profile_(options_.profiles ? new timing::Profile : nullptr) {
   if (outer_) options_.loans.insert(options_.loans.end(), outer_->loans().begin(), outer_->loans().end());
 }
 
@@ -64,9 +66,19 @@ Caller::Verdict Caller::End() {
   ended_ = true;
   if (diagnostics_.empty()) return {};
   ProcessReporter().Record(diagnostics_);
+  if (Caller* profiler = Profiler()) profiler->profiled_findings_.Add(diagnostics_);
   Verdict verdict = {report::ToJson(ProcessSoc().name, diagnostics_)};
   for (const report::Diagnostic& diagnostic : diagnostics_) verdict.texts.push_back(report::ToText(diagnostic, false));
   return verdict;
+}
+
+Caller* Caller::Profiler() { return profile_ ? this : outer_ ? outer_->Profiler() : nullptr; }
+
+timing::Profile* Caller::profile() { return Profiler() != nullptr ? Profiler()->profile_.get() : ProcessProfile(); }
+
+Caller::Estimates Caller::WriteProfile(const std::string& folder) {
+  if (!folder.empty()) profile_->Write(folder, ProcessSoc().name, profiled_findings_.all());
+  return {profile_->Json(ProcessSoc().name), profile_->Text(false)};
 }
 
 void Caller::Add(std::vector<report::Finding> findings) {

@@ -30,10 +30,22 @@ report::Rules RulesOf(const Options& options) {
 // A library that dlopen is still loading is not yet among the program's, even with RTLD_GLOBAL.
 bool IsBeingLoadedLate() { return dlsym(dlopen(nullptr, RTLD_LAZY), "belay_uses_cube") == nullptr; }
 
+// A run should not learn at its end that it has nowhere to write.
+std::unique_ptr<timing::Profile> StartProfile(const std::string& folder) {
+  if (folder.empty()) return nullptr;
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (!error && access(folder.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) throw std::runtime_error(fmt::format("cannot write the profile to {}: {}", folder, error.message()));
+  return std::make_unique<timing::Profile>();
+}
+
 struct Process {
   Options options = OptionsFromEnvironment();
   report::Reporter reporter{
       {[] { return ProcessSoc().name; }, options.report_path, options.sarif_path, RulesOf(options)}};
+  std::unique_ptr<timing::Profile> profile = StartProfile(options.profile_path);
+  std::atomic<bool> profile_written = false;
   bool guest = IsBeingLoadedLate();
   pid_t id = getpid();
 };
@@ -51,6 +63,23 @@ Process& Instance() {
   return *process;
 }
 
+// False, after saying why, if it cannot be written.
+bool WriteProfile() {
+  Process& process = Instance();
+  if (!process.profile || process.id != getpid() || process.profile_written.exchange(true)) return true;
+  const std::filesystem::path folder = process.options.profile_path;
+  std::fflush(stdout);
+  try {
+    process.profile->Write(folder, ProcessSoc().name, process.reporter.diagnostics());
+  } catch (const std::runtime_error& error) {
+    fmt::print(stderr, "belay: {}\n", error.what());
+    return false;
+  }
+  fmt::print(stderr, "{}belay: the profile is in {}\n", process.profile->Text(report::WantsColour()),
+             report::ShortPath(folder / "report.html"));
+  return true;
+}
+
 // Writing the report now means that an earlier run's never outlives a crash of this one.
 [[gnu::constructor]] void AtStart() {
   machine::fail_on_host = FailOnHost;
@@ -62,7 +91,8 @@ Process& Instance() {
 [[gnu::destructor]] void AtExit() {
   if (Instance().id == getpid() && machine::Core::Current() == nullptr) {
     Streams::Instance().SynchronizeAll();
-    if (!Instance().reporter.WriteReport() && !Instance().reporter.status()) Exit(kExitUsage);
+    const bool reported = Instance().reporter.WriteReport();
+    if (!(WriteProfile() && reported) && !Instance().reporter.status()) Exit(kExitUsage);
   }
   ExitOnFindings();
 }
@@ -73,6 +103,8 @@ const Options& ProcessOptions() { return Instance().options; }
 
 report::Reporter& ProcessReporter() { return Instance().reporter; }
 
+timing::Profile* ProcessProfile() { return Instance().profile.get(); }
+
 bool IsGuest() { return Instance().guest; }
 
 void Publish(std::vector<report::Finding> findings) {
@@ -81,7 +113,10 @@ void Publish(std::vector<report::Finding> findings) {
 }
 
 void ExitOnFindings() {
-  if (const std::optional<int> status = Instance().reporter.status()) Exit(*status);
+  const std::optional<int> status = Instance().reporter.status();
+  if (!status) return;
+  WriteProfile();
+  Exit(*status);
 }
 
 void FailOnHost(report::Finding finding) {
@@ -91,6 +126,7 @@ void FailOnHost(report::Finding finding) {
     throw Caller::Failed();
   }
   Publish({std::move(finding)}, nullptr);
+  WriteProfile();
   Exit(Instance().reporter.status().value_or(kExitFinding));
 }
 

@@ -5,11 +5,14 @@
 
 #include "report/reporter.h"
 #include "runtime/options.h"
+#include "timing/profile.h"
 
 namespace belay::runtime {
 
 const Options& ProcessOptions();
 report::Reporter& ProcessReporter();
+// Null unless the whole run is profiled.
+timing::Profile* ProcessProfile();
 
 // Whether the library was loaded into a program that is not built on it, such as Python.
 bool IsGuest();

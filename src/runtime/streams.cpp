@@ -100,8 +100,11 @@ void Streams::Start(StreamId stream, machine::LaunchPlan plan, const std::shared
   auto launch = std::make_shared<machine::Launch>(std::move(plan));
   const bool checks = caller ? caller->checks() : ProcessOptions().check;
   auto checker = checks ? std::make_shared<check::LaunchChecker>(*launch) : nullptr;
-  machine::Submit(*launch, [this, stream, launch, checker, caller] {
+  timing::Profile* const profile = caller ? caller->profile() : ProcessProfile();
+  if (profile != nullptr) profile->Attach(*launch);
+  machine::Submit(*launch, [this, stream, launch, checker, caller, profile] {
     if (!launch->cancelled) Publish(checker ? checker->Conclude() : launch->findings.Take(), caller.get());
+    if (profile != nullptr) profile->Conclude(*launch);
     // A plain call's addresses may be on the caller's stack, and a loan's mean nothing once it is returned.
     const bool lasting = checker && !launch->plan.plain_call && launch->plan.loans.empty();
     std::vector<check::Access> accesses = lasting ? checker->TakeAccesses() : std::vector<check::Access>();

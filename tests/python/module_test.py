@@ -251,6 +251,21 @@ def test_options(kernels, tmp_path):
         np.testing.assert_array_equal(y, 2 * x)
 
 
+def test_profiles(kernels, tmp_path):
+    x = random(64 * 480)
+    with belay.profile(tmp_path / "out") as profile:
+        kernels.scale[48](x, x, 1)
+        with belay.profile() as inner:
+            kernels.scale[1](x, x, 1)
+        kernels.scale[480](x, x, 1)
+        findings_of(kernels.racy[1], x, x)
+    few, many, _ = profile.launches
+    assert (few["kernel"], few["gm"]["read_bytes"], many["gm"]["read_bytes"]) == ("scale", 48 * 256, x.nbytes)
+    assert 0 < inner.total_us <= few["total_us"] < many["total_us"] < profile.total_us
+    assert line("multiply") in [row["line"] for row in few["lines"]]
+    assert "scale" in str(profile) and "may still be writing" in (tmp_path / "out/report.html").read_text()
+
+
 def test_arrays_have_bounds(kernels):
     whole = np.zeros(256, np.float32)
     [finding] = findings_of(kernels.scale[2], random(128), whole[:100], 1)
