@@ -8,6 +8,7 @@ namespace belay {
 using lower::CheckTile;
 using lower::Core;
 using lower::Kind;
+using lower::Latch;
 using lower::Matrix;
 using lower::Packed;
 using lower::Pieces;
@@ -18,26 +19,41 @@ constexpr uint32_t kMxGroup = 32;
 
 // Applies each group's scale to an operand of `count` lines, in the latch. bfloat16 holds every product exactly.
 Matrix Scaled(Pieces& pieces, uint64_t& latch, const Matrix& lines, const Matrix& scales, uint32_t count, uint32_t k) {
-  constexpr Type kWide = Type::kBfloat16;
+  constexpr uint32_t kBand = 256;  // lines that are floats at a time
   const uint32_t groups = CeilDiv(k, kMxGroup);
-  const uint32_t height = RoundUp(count, kFractalRows);
-  const Matrix factors = Matrix::RowMajor(Space::kLatch, kWide, latch, groups);
-  const Matrix wide = Matrix::Nz(Space::kLatch, kWide, latch + RoundUp(2 * uint64_t{count} * groups, kBlockBytes),
-                                 height, kFractalRows);
-  latch = wide.address + 2 * uint64_t{height} * RoundUp(k, kFractalRows);
+  const uint32_t height = RoundUp(count, kFractalRows), length = RoundUp(k, kFractalRows);
+  const Matrix factors = Matrix::RowMajor(Space::kLatch, Type::kFloat, latch, groups);
+  const Matrix wide = Matrix::Nz(Space::kLatch, Type::kBfloat16,
+                                 latch + RoundUp(4 * uint64_t{count} * groups, kBlockBytes), height, kFractalRows);
+  latch = wide.address + 2 * uint64_t{height} * length;
   Matrix exponents = scales;
   exponents.type = Type::kFloat8E8m0;
   lower::MoveMatrix(pieces, {Pipe::kM}, factors, exponents, count, groups);
-  const uint32_t values = ValuesPerElement(lines.type);
-  for (uint32_t column = 0; column < k; column += kFractalRows) {
-    const Operand strip = lower::Latch(kWide, Region::Of(wide.At(0, column), kBlockBytes, {count, kBlockBytes}));
-    Operand factor =
-        lower::Latch(kWide, Region::Of(factors.At(0, column / kMxGroup), 2, {count, 2 * uint64_t{groups}}));
-    factor.splat = true;
-    pieces.Issue({Op::kConvert, Pipe::kM, strip,
-                  Operand::In(lines.space, lines.type,
-                              Region::Of(lines.At(0, column / values), kFractalRows / values, {count, kBlockBytes}))});
-    pieces.Issue({Op::kMul, Pipe::kM, strip, strip, factor});
+  const uint32_t values = ValuesPerElement(lines.type), strip = values * kBlockBytes;
+  for (uint32_t column = 0; column < k; column += strip) {
+    const uint32_t width = std::min(strip, length - column);
+    for (uint32_t first = 0; first < count; first += kBand) {
+      const uint32_t band = std::min(kBand, count - first);
+      const auto floats = [&](uint64_t run) {
+        return Region::Of(latch, 4 * run, {band, 4 * uint64_t{strip}}, {uint32_t(CeilDiv(width, run)), 4 * run});
+      };
+      // Whole strips are one run, which decodes several times faster than its lines would.
+      const uint32_t runs = width == strip ? 1 : band;
+      const uint64_t run = uint64_t{width} * band / runs;
+      pieces.Issue({Op::kConvert, Pipe::kM,
+                    Latch(Type::kFloat, Region::Of(latch, 4 * run, {runs, 4 * uint64_t{strip}})),
+                    Operand::In(lines.space, lines.type,
+                                Region::Of(lines.At(first, column / values), run / values, {runs, kBlockBytes}))});
+      const Operand grouped = Latch(Type::kFloat, floats(std::min(width, kMxGroup)));
+      Operand factor = Latch(Type::kFloat, Region::Of(factors.At(first, column / kMxGroup), 4,
+                                                      {band, 4 * uint64_t{groups}}, {CeilDiv(width, kMxGroup), 4}));
+      factor.splat = true;
+      pieces.Issue({Op::kMul, Pipe::kM, grouped, grouped, factor});
+      pieces.Issue({Op::kConvert, Pipe::kM,
+                    Latch(wide.type, Region::Of(wide.At(first, column), kBlockBytes, {band, kBlockBytes},
+                                                {width / kFractalRows, uint64_t{height} * kBlockBytes})),
+                    Latch(Type::kFloat, floats(kFractalRows))});
+    }
   }
   return wide;
 }

@@ -90,7 +90,7 @@ struct TransDataConfig {
   DataFormat dstFormat;
 };
 
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t { AR, RA, R };  // R is one row
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
 }  // namespace AscendC
