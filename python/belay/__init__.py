@@ -6,6 +6,7 @@ kernels.add_custom[8](x, y, z, x.size)
 
 from ._errors import CompileError, CompileWarning, Error, Finding, KernelError, KernelWarning
 from ._kernels import Kernel, Kernels, Template, load
+from ._operator import run_operator
 from ._scopes import Profile, checked, profile
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "checked",
     "load",
     "profile",
+    "run_operator",
 ]

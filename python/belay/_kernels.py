@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _command, _native
 from ._command import Defines, FilePath
-from ._errors import deliver
+from ._errors import CompileError, deliver
 
 
 def to_capsule(value: object) -> object:
@@ -115,13 +115,14 @@ class Kernels:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "_exports":
             raise AttributeError(name)
-        # A template and its specialisations count once.
-        found = {(export[0], export[3]): export for export in self._exports if export[0].rpartition("::")[2] == name}
+        # A template and its specialisations count once, as does a header's kernel that two sources include.
+        found = {(export[0], *export[2]): export for export in self._exports if export[0].rpartition("::")[2] == name}
         if not found:
             raise AttributeError(f"there is no kernel {name}; the source has {', '.join(self._names()) or 'none'}")
         full, _, parameters, function = next(iter(found.values()))
         if len(found) > 1:
-            raise AttributeError(f'{len(found)} kernels are named {name}; choose one in C++, as in kernels["{full}"]')
+            choice = f"(void (*)({', '.join(type_ for _, type_, _ in parameters)})){full}"
+            raise AttributeError(f'{len(found)} kernels are named {name}; choose one in C++, as in kernels["{choice}"]')
         kernel = Template(self, full) if function is None else Kernel(self, full, parameters, function)
         setattr(self, name, kernel)
         return kernel
@@ -167,7 +168,11 @@ class Kernels:
                 f"static belay_struct belay_build({', '.join(parameters)}) "
                 f"{{ auto s = belay_struct(); {' '.join(body)} return s; }}"
             )
-            function = self._export(code, "belay_build", type_, " ".join(path[1:] for path in leaves))[3]
+            try:
+                function = self._export(code, "belay_build", type_, " ".join(path[1:] for path in leaves))[3]
+            except CompileError as error:
+                # The rest is about code that the user never saw.
+                raise CompileError(f"in {type_}: {str(error).partition('error: ')[2].splitlines()[0]}") from None
             assert function is not None
             self._builders[key] = function
         return _native.evaluate(self._builders[key], tuple(leaves.values()))

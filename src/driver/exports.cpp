@@ -22,8 +22,8 @@ void ExportKernels(Tokens& tokens) {
     const std::string address =
         is_template ? "" : fmt::format(", static_cast<void (*)({})>({})", fmt::join(declarations, ", "), name);
     tokens.Append(kernel.body.end - 1,
-                  fmt::format(R"( struct belay_scope; static const ::belay::Exported belay_export{}()"
-                              R"(::belay::Export{{typeid(belay_scope*).name(), "{}", "{}"}}{});)",
+                  fmt::format(R"( struct belay_scope{0}; static const ::belay::Exported belay_export{0}()"
+                              R"(::belay::Export{{typeid(belay_scope{0}*).name(), "{1}", "{2}"}}{3});)",
                               kernel.name, name, fmt::join(names, " "), address));
   }
 }

@@ -71,6 +71,20 @@ def test_names(kernels):
         kernels.sacle  # noqa: B018
 
 
+def test_several_sources_and_overloads(tmp_path):
+    (tmp_path / "a.asc").write_text(
+        "__aicore__ int Value();\n"
+        "__global__ __vector__ void k(__gm__ int* x) { *x = Value(); }\n"
+        "__global__ __vector__ void k(__gm__ float* x) { *x = 1; }\n"
+    )
+    (tmp_path / "b.asc").write_text("__aicore__ int Value() { return 42; }\n")
+    kernels, x = belay.load(tmp_path / "a.asc", tmp_path / "b.asc", flags="-O0"), np.zeros(1, np.int32)
+    with pytest.raises(AttributeError, match="2 kernels are named k") as caught:
+        kernels.k  # noqa: B018
+    kernels[str(caught.value).split('"')[1]][1](x)
+    assert x[0] == 42
+
+
 def test_templates(kernels):
     x, y = random(128, np.float16), np.zeros(128, np.float16)
     kernels.scale_by.of(x.dtype, 3)[2](x, y)
