@@ -21,7 +21,7 @@ class Tutorial(harness.Case):
         self.write(name, text)
 
     def converse(self, session):
-        """`...` stands for any text, and a time for any time. A command must succeed, unless `echo $?` shows its status."""
+        """`...` stands for any text, and a time for any time. A command must succeed or show its status."""
         path = f"{Path(harness.BELAY).parent}:{os.environ['PATH']}"
         for command, shown in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", session, re.M):
             result = self.expect(self.execute("bash", "-c", f"exec 2>&1; {command}", PATH=path), 0)
