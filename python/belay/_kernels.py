@@ -67,7 +67,7 @@ class Kernel:
                 raise TypeError(f"{self!r} needs {', '.join(rest) or 'nothing'} by name, not {', '.join(named)}")
             values += [named[name] for name in rest]
         if len(values) == len(self._parameters):
-            for index in self._pointers:
+            for index in self._pointers if "torch" in sys.modules else ():
                 values[index] = to_capsule(values[index])
             for index, type_ in self._structs:
                 if isinstance(fields := values[index], dict):

@@ -141,7 +141,7 @@ bool Array::TakeTensor(PyObject* object, Role role) {
 
 uint64_t Arguments::Lend(PyObject* value, const ValueType& type, Role role) {
   if (value == Py_None) return 0;
-  const Array& array = arrays_.emplace_back(value, role, true);
+  const Array& array = arrays_.emplace_front(value, role, true);
   if (!Suits(type, array.element(), array.element_bytes_)) {
     Refuse(PyExc_TypeError, role, "is a {}, and cannot take an array of {}", TypeName(type), array.element());
   }
@@ -151,9 +151,9 @@ uint64_t Arguments::Lend(PyObject* value, const ValueType& type, Role role) {
 
 void Arguments::Add(PyObject* value, const ValueType& type, Role role) {
   static_assert(std::endian::native == std::endian::little, "a narrow number is the first bytes of its word");
-  if (type.pointer) return addresses_.push_back(&words_.emplace_back(Lend(value, type, role)));
+  if (type.pointer) return addresses_.push_back(&words_.emplace_front(Lend(value, type, role)));
   if (type.form != Form::kOpaque && HasArithmetic(type.number)) {
-    return addresses_.push_back(&words_.emplace_back(NumberBits(value, type, role)));
+    return addresses_.push_back(&words_.emplace_front(NumberBits(value, type, role)));
   }
   if (PyObject_CheckBuffer(value) == 0) {
     Refuse(PyExc_TypeError, role, "is a {}, and takes a dict of its fields or its {} bytes, not {}", TypeName(type),

@@ -1,7 +1,7 @@
 // Python's values as a kernel's arguments. Arrays stay where they are.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <vector>
 
 #include "belay/isa/exports.h"
@@ -56,8 +56,8 @@ class Arguments {
  private:
   uint64_t Lend(PyObject* value, const ValueType& type, Role role);
 
-  std::deque<Array> arrays_;
-  std::deque<uint64_t> words_;
+  std::forward_list<Array> arrays_;
+  std::forward_list<uint64_t> words_;
   std::vector<std::vector<std::max_align_t>> structs_;
   std::vector<void*> addresses_;
   std::vector<machine::Loan> loans_;

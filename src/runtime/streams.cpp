@@ -1,5 +1,7 @@
 #include "runtime/streams.h"
 
+#include <thread>
+
 #include "check/launch_checker.h"
 #include "machine/scheduler.h"
 #include "runtime/process.h"
@@ -124,6 +126,7 @@ void Streams::Finish(StreamId id, std::vector<check::Access> accesses) {
   stream.queue.pop_front();
   stream.busy = false;
   finished_.Advance(id);
+  ++finishes_;
   progress_.notify_all();
 }
 
@@ -180,6 +183,14 @@ void Streams::Tidy() {
 void Streams::Wait(Lock& lock, const std::function<bool()>& over) {
   using namespace std::chrono_literals;
   if (over()) return;
+  // A small launch is over sooner than a thread could fall asleep and wake.
+  const uint64_t seen = finishes_;
+  const auto until = std::chrono::steady_clock::now() + 100us;
+  lock.unlock();
+  while ((finishes_ == seen || !lock.try_lock()) && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+  if (!lock) lock.lock();
+  if (over()) return;
+
   const machine::HostWait waiting;
   const std::shared_ptr<Caller> caller = Caller::Current();
   if (!caller) return progress_.wait(lock, over);

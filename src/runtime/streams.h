@@ -85,6 +85,7 @@ class Streams {
 
   std::mutex mutex_;
   std::condition_variable progress_;
+  std::atomic<uint64_t> finishes_ = 0;
   std::deque<Stream> streams_;
   std::map<const void*, StreamId> handles_ = {{nullptr, kDefault}};
   std::vector<StreamId> spare_;
