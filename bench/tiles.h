@@ -78,6 +78,10 @@ __global__ __vector__ void Repeat(Arrays<To, From>* image, void (*instruction)(T
   }
 }
 
+// Each program defines it, because clang-tidy cannot read a launch in a header.
+template <typename To, typename From>
+void LaunchRepeat(Arrays<To, From>* image, void (*instruction)(Tiles<To, From>&));
+
 // Both sides start from the same data, and what they print is dropped.
 template <typename Image, typename Launch>
 void Compare(const char* name, Image& host, void (*loop)(Image&), Launch launch) {
@@ -118,7 +122,7 @@ template <typename To, typename From>
   std::generate(std::begin(a.mask), std::end(a.mask), noise);
   std::copy_n(a.y, kRows, a.column);
   std::fill_n(a.scales, kRows, 3.0F);
-  Compare(name, a, loop, [&](Arrays<To, From>* image) { Repeat<To, From><<<1>>>(image, instruction); });
+  Compare(name, a, loop, [&](Arrays<To, From>* image) { LaunchRepeat(image, instruction); });
 }
 
 // The native side is a statement for row `r`, column `c` and so element `i`.
