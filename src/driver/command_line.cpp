@@ -17,6 +17,10 @@ constexpr const char* kCompilerHelp =
 -I, -D, -U, -include, -O, -g, -std=, -l, -L, -W..., -f... and -m... mean what they do to a compiler.
 The defaults are -O1 and -std=gnu++17.)";
 
+constexpr const char* kOperatorHelp =
+    R"(With only DIR, it lists what the operator takes. -o DIR receives NAME.npy for each output.
+-I, -D, -O, -g, -std=, -W... and -f... mean what they do to a compiler.)";
+
 constexpr const char* kStatusHelp = R"(
 Exit status: the program's own, or
   64  a wrong command line or an unreadable input
@@ -32,9 +36,32 @@ bool StartsWithOneOf(std::string_view word, Words prefixes) {
 
 // libbelay stands in for these.
 bool IsVendorLibrary(std::string_view name) {
-  return IsOneOf(name, {"ascendcl", "acl_rt", "ascendc_runtime", "runtime", "runtime_camodel", "tiling_api", "platform",
-                        "register", "graph", "graph_base", "c_sec", "ascendalog", "unified_dlog", "nnopbase", "profapi",
-                        "error_manager", "mmpa", "ascend_dump"});
+  return IsOneOf(name, {"ascendcl",
+                        "acl_rt",
+                        "ascendc_runtime",
+                        "runtime",
+                        "runtime_camodel",
+                        "tiling_api",
+                        "platform",
+                        "register",
+                        "graph",
+                        "graph_base",
+                        "c_sec",
+                        "ascendalog",
+                        "unified_dlog",
+                        "nnopbase",
+                        "profapi",
+                        "error_manager",
+                        "mmpa",
+                        "ascend_dump",
+                        "cust_opapi",
+                        "opapi",
+                        "opp_registry",
+                        "metadef",
+                        "exe_graph",
+                        "cpudebug",
+                        "tikcpp_debug",
+                        "tikicpulib_stubreg"});
 }
 
 // These steer only the vendor's code generator or its own tools.
@@ -57,8 +84,9 @@ class Sorter {
         line_.program_arguments.assign(arguments_.begin() + next_ + 1, arguments_.end());
         break;
       }
-      if (IsOneOf(argument, {"--soc", "--npu-arch", "--cce-aicore-arch", "--compiler", "--threads", "--report",
-                             "--sarif", "--suppress"}) &&
+      if (IsOneOf(argument,
+                  {"--soc", "--npu-arch", "--cce-aicore-arch", "--compiler", "--threads", "--report", "--sarif",
+                   "--suppress", "--op", "--name", "--input", "--output", "--attr", "--format", "--profile"}) &&
           next_ + 1 < arguments_.size()) {
         rest.insert(rest.end(), {argument, arguments_[++next_]});
       } else if (next_ > 0 && !argument.starts_with('-')) {
@@ -83,6 +111,11 @@ class Sorter {
   void TakeFile(const std::string& path) {
     std::error_code ignored;
     if (access(path.c_str(), R_OK) != 0) throw Failure::Usage("cannot read {}: {}", path, std::strerror(errno));
+    if (line_.task != Task::kProgram) {
+      if (!std::filesystem::is_directory(path, ignored) || !line_.projects.empty())
+        throw Failure::Usage("belay op takes one project's directory, and {} is not that", path);
+      return line_.projects.push_back(path);
+    }
     if (!std::filesystem::is_regular_file(path, ignored)) throw Failure::Usage("{} is not a file", path);
     const std::string extension = Path(path).extension();
     if (IsOneOf(extension, {".o", ".a", ".so"}) || path.find(".so.") != std::string::npos) {
@@ -223,12 +256,58 @@ void AddToolOptions(CLI::App& app, CLI::App& run, CLI::App& cc, CommandLine& lin
     })->group("");
 }
 
+void AddOperatorOptions(CLI::App& op, std::initializer_list<CLI::App*> others, CommandLine& line) {
+  const auto list = [&](const char* name, Strings& values, const char* form, const char* help) {
+    op.add_option(name, values, help)->type_name(form)->take_all()->allow_extra_args(false);
+  };
+  list("--input", line.request.inputs, "NAME=FILE", "A .npy file; repeat the name for a list of tensors");
+  list("--attr", line.request.attributes, "NAME=VALUE", "An attribute, such as 3, 0.5, true or 1,2");
+  list("--output", line.request.outputs, "NAME=TYPE:SHAPE",
+       "What the project does not infer: float16:8,1024, or either part");
+  list("--format", line.request.formats, "NAME=FORMAT",
+       "A tensor's format, such as NHWC, if the definition has several");
+  op.add_option("--name", line.request.type, "The operator's type, if the project defines several");
+  op.add_option_function<std::string>(
+      "--profile",
+      [&line](const std::string& path) { line.environment["BELAY_PROFILE"] = std::filesystem::absolute(path); },
+      "Write what belay profile does to this directory");
+  for (CLI::App* command : others) {
+    command->add_option("--name", line.request.type,
+                        "Of a project's several operators, the one whose tiling data to use");
+    command->add_option("--op", line.projects, "Add an operator project: its aclnn functions, host code and headers")
+        ->type_name("DIR")
+        ->check(CLI::ExistingDirectory)
+        ->take_all()
+        ->allow_extra_args(false);
+  }
+}
+
+void CheckOperator(CommandLine& line) {
+  if (line.projects.empty()) throw Failure::Usage("belay op needs a project's directory; see belay op --help");
+  if (line.compile_only || line.writes_dependencies || !line.linker_flags.empty())
+    throw Failure::Usage("-c, -MD and a linker's options are not for belay op");
+  if (line.task == Task::kVariant) return;
+  if (!line.program_arguments.empty()) throw Failure::Usage("arguments after -- are for belay run");
+  const OpRequest& request = line.request;
+  if (line.output.empty() && !(request.inputs + request.attributes + request.outputs).empty())
+    throw Failure::Usage("belay op needs -o DIR, the directory for the outputs");
+  for (const char* variable : {"BELAY_REPORT", "BELAY_SARIF"}) {
+    for (const std::string& input : line.environment.contains(variable) ? request.inputs : Strings()) {
+      std::error_code missing;
+      if (std::filesystem::equivalent(input.substr(input.find('=') + 1), line.environment[variable], missing))
+        throw Failure::Usage("{} is an input, and would be overwritten", line.environment[variable]);
+    }
+  }
+  line.request.directory = line.output;
+}
+
 void CheckOutputs(const CommandLine& line) {
   if (line.configures_clangd) return;
   const bool has_objects = !line.compile_only && std::ranges::any_of(line.linker_flags, [](const std::string& flag) {
     return flag.starts_with('/');
   });
-  if (line.sources.empty() && !has_objects) throw Failure::Usage("no source files; see belay --help");
+  if (line.sources.empty() && !has_objects && (line.projects.empty() || line.runs))
+    throw Failure::Usage("no source files; see belay --help");
   if (line.runs &&
       (line.compile_only || !line.output.empty() || std::ranges::count(line.linker_flags, "-shared") > 0)) {
     throw Failure::Usage("-c, -o and -shared are for belay cc");
@@ -264,9 +343,12 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
   CLI::App* cc = app.add_subcommand("cc", "Compile only, with -c, -o, -shared and -MD: belay cc [options] FILE...");
   CLI::App* profile = app.add_subcommand(
       "profile", "Run, and estimate the time on the chip: belay profile [options] -o DIR FILE... [-- ARGS]");
-  for (CLI::App* command : {run, cc, profile}) {
+  CLI::App* op = app.add_subcommand(
+      "op", "Run an operator project: belay op [options] DIR --input NAME=FILE.npy... [--attr NAME=VALUE...] -o DIR");
+  CLI::App* variant = app.add_subcommand("variant")->group("");
+  for (CLI::App* command : {run, cc, profile, op, variant}) {
     command->option_defaults()->take_last();
-    command->footer(std::string(kCompilerHelp) + kStatusHelp);
+    command->footer(std::string(command == op ? kOperatorHelp : kCompilerHelp) + kStatusHelp);
     command->add_option("--soc", soc, fmt::format("The chip; default {}", kDefaultSoc));
     command->add_option("--npu-arch,--cce-aicore-arch", architecture,
                         "dav-2201, dav-3510, dav-c220[-vec|-cube] or dav-c310[-vec|-cube]");
@@ -277,13 +359,13 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
     command->add_option("--compiler", line.compiler, "g++ or clang++; default $BELAY_CXX, then g++");
     command->add_flag("-v,--verbose", line.verbose, "Print the commands that belay runs");
   }
-  for (CLI::App* command : {run, profile}) AddProgramOptions(*command, line);
+  for (CLI::App* command : {run, profile, op}) AddProgramOptions(*command, line);
+  AddOperatorOptions(*op, {run, cc, profile}, line);
   AddToolOptions(app, *run, *cc, line);
 
-  const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc", "profile"});
-  if (!arguments.empty() && IsOneOf(arguments[0], {"op"})) {
-    throw Failure(kExitUnsupported, fmt::format("belay: the command '{}' is not in belay\n", arguments[0]));
-  }
+  const bool has_command = !arguments.empty() && IsOneOf(arguments[0], {"run", "cc", "profile", "op", "variant"});
+  if (has_command)
+    line.task = arguments[0] == "op" ? Task::kOperator : arguments[0] == "variant" ? Task::kVariant : Task::kProgram;
   try {
     Strings own = has_command ? Sorter(arguments, line).Sort() : arguments;
     std::ranges::reverse(own);
@@ -303,7 +385,7 @@ std::optional<CommandLine> ParseCommandLine(const Strings& arguments) {
   }
   line.auto_sync = auto_sync == "on";
   ChooseChip(line, soc, architecture);
-  CheckOutputs(line);
+  line.task == Task::kProgram ? CheckOutputs(line) : CheckOperator(line);
   return line;
 }
 

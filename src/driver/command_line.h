@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "driver/system.h"
+#include "isa/op_request.h"
 #include "isa/soc.h"
 
 namespace belay::driver {
@@ -13,7 +14,10 @@ struct Source {
   bool in_dialect;  // by its name or by -x; other sources may turn out to be
 };
 
+enum class Task { kProgram, kOperator, kVariant };
+
 struct CommandLine {
+  Task task = Task::kProgram;
   bool runs = false;
   std::vector<Source> sources;
 
@@ -39,6 +43,10 @@ struct CommandLine {
   bool phony_dependencies = false;
   std::string dependency_file;
   std::string dependency_target;
+
+  std::vector<Path> projects;
+  OpRequest request;
+  std::optional<uint64_t> tiling_key;  // if the source is a variant of an operator's kernel
 
   std::map<std::string, std::string> environment;  // the options of a built program
   Strings program_arguments;

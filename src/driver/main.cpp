@@ -1,74 +1,14 @@
 // The belay command: compile each source, link, then deliver or run the result.
-#include <unistd.h>
-
-#include <future>
 #include <set>
 
-#include "driver/diagnosis.h"
+#include "driver/failure.h"
+#include "driver/operators.h"
 #include "driver/tools.h"
-#include "driver/unit.h"
 
 namespace belay::driver {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* kProgramFile = "program";
-
-void Say(std::string_view messages) {
-  const bool colour = isatty(STDERR_FILENO) != 0 && Environment("NO_COLOR").empty() && Environment("TERM") != "dumb";
-  fmt::print(stderr, "{}", colour ? std::string(messages) : WithoutColour(messages));
-}
-
-std::vector<Entry> CompileAll(const CommandLine& line, const Toolchain& toolchain, const Cache& cache) {
-  std::vector<std::future<Entry>> pending;
-  for (const Source& source : line.sources) {
-    pending.push_back(std::async([&] { return CompileUnit(source, line, toolchain, cache); }));
-  }
-  std::vector<Entry> units;
-  for (auto& unit : pending) Say(ReadFile(units.emplace_back(unit.get()).directory / kWarningsFile));
-  return units;
-}
-
-Entry Link(const std::vector<Entry>& units, const CommandLine& line, const Toolchain& toolchain, const Cache& cache) {
-  const Path library = toolchain.library_directory();
-  Strings objects;
-  for (const Entry& unit : units) objects.push_back(unit.directory / kObjectFile);
-  // Even a program that calls nothing writes its report. Each library keeps to its own device code, as on the chip, and
-  // stays loaded, since findings point into it.
-  const Strings command = Strings{toolchain.compiler()} + line.compiler_flags + objects + line.linker_flags +
-                          Strings{"-pthread",
-                                  "-Wl,--no-as-needed",
-                                  library / "libbelay.so",
-                                  "-Xlinker",
-                                  "-rpath",
-                                  "-Xlinker",
-                                  library,
-                                  "-Wl,--as-needed,-Bsymbolic-functions,-z,nodelete"};
-  return cache.Obtain(Hash(Strings{toolchain.identity(), fs::current_path()} + command), [&](const Path& directory) {
-    std::set<std::string> inputs;
-    std::string warnings;
-    const Strings link = command + Strings{"-o", directory / kProgramFile};
-    std::string trace;
-    try {
-      trace = toolchain.Run(link + Strings{"-Wl,--trace"});
-    } catch (const Failure&) {
-      toolchain.Run(link);  // to fail with only the errors
-      throw;
-    }
-    for (const std::string& said : SplitOn(trace, '\n')) {
-      const std::string file = said.substr(0, said.ends_with(')') ? said.rfind('(') : said.size());
-      std::error_code missing;
-      if (!fs::is_regular_file(file, missing)) {
-        warnings += said + "\n";
-      } else if (std::ranges::count(objects, file) == 0) {
-        inputs.insert(file);
-      }
-    }
-    WriteFile(directory / kWarningsFile, warnings);
-    return Strings(inputs.begin(), inputs.end());
-  });
-}
 
 // A program that is running cannot be written to, but it can be replaced.
 void Deliver(const Path& from, const Path& to) {
@@ -99,11 +39,12 @@ void WriteDependencies(const CommandLine& line, Path output, std::span<const Ent
   WriteFile(line.dependency_file.empty() ? output.replace_extension(".d") : Path(line.dependency_file), rules);
 }
 
-void Main(const CommandLine& line) {
+void Build(CommandLine line) {
   const Toolchain toolchain(line);
   if (line.configures_clangd) return fmt::print("{}", ClangdConfiguration(line, toolchain));
   const Cache cache = Cache::FromEnvironment();
-  const std::vector<Entry> units = CompileAll(line, toolchain, cache);
+  const std::vector<Entry> operators = AddProjects(line, cache);
+  std::vector<Entry> units = CompileAll(line, toolchain, cache);
   if (line.compile_only) {
     for (size_t i = 0; i < units.size(); ++i) {
       const Path output =
@@ -114,8 +55,8 @@ void Main(const CommandLine& line) {
     return cache.Trim();
   }
 
+  units.insert(units.end(), operators.begin(), operators.end());
   const Entry program = Link(units, line, toolchain, cache);
-  Say(ReadFile(program.directory / kWarningsFile));
   cache.Trim();
   if (line.runs) {
     for (const auto& [name, value] : line.environment) setenv(name.c_str(), value.c_str(), 1);
@@ -128,14 +69,20 @@ void Main(const CommandLine& line) {
   if (line.writes_dependencies) WriteDependencies(line, output, units);
 }
 
+int Main(const CommandLine& line) {
+  if (line.task == Task::kOperator) return RunOperator(line, Cache::FromEnvironment());
+  line.task == Task::kVariant ? BuildVariant(line, Cache::FromEnvironment()) : Build(line);
+  return 0;
+}
+
 }  // namespace
 }  // namespace belay::driver
 
 int main(int argc, char** argv) {
   using namespace belay::driver;
   try {
-    if (const auto line = ParseCommandLine({argv + 1, argv + argc})) Main(*line);
-    return 0;
+    const auto line = ParseCommandLine({argv + 1, argv + argc});
+    return line ? Main(*line) : 0;
   } catch (const Failure& failure) {
     Say(failure.what());
     return failure.status();

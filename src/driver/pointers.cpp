@@ -43,7 +43,8 @@ class Flow {
       if (tokens_[at] == "return") Assign(at + 1, name);
       if (tokens_[at] == "(") Call(at);
       if (tokens_.Is(at, {"[", "->"})) LinkValue({OperandStart(at), at}, kDereference);
-      const bool declares_or_multiplies = tokens_.IsName(at - 1) && !tokens_.Is(at - 1, {"return", "else", "do"});
+      const bool declares_or_multiplies = (tokens_.IsName(at - 1) && !tokens_.Is(at - 1, {"return", "else", "do"})) ||
+                                          tokens_[at - 1].find_first_of("0123456789") == 0;
       if (tokens_[at] == "*" && !declares_or_multiplies) LinkValue({at + 1, OperandEnd(at + 1)}, kDereference);
     }
   }

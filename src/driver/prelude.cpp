@@ -5,6 +5,7 @@
 #include <future>
 #include <set>
 
+#include "belay/tiling/codes.h"
 #include "driver/diagnosis.h"
 #include "driver/tokens.h"
 
@@ -12,6 +13,10 @@ namespace belay::driver {
 namespace {
 
 constexpr const char* kBuiltins = "belay/cce/builtins.h";
+constexpr const char* kOperatorHost = "belay/op/host.h";
+constexpr const char* kHostTiling = "belay/tiling/matmul_tiling.h";
+constexpr const char* kVariant = "belay/op/kernel.h";
+constexpr const char* kUnitTest = "belay/op/cpu_debug.h";
 
 bool SteersLibraryHeaders(std::string_view macro) {
   return macro.starts_with("_GLIBCXX") || macro.starts_with("_LIBCPP") || macro.starts_with("__STDC") ||
@@ -36,7 +41,29 @@ class Scan {
   }
 
   bool in_dialect() const { return in_dialect_; }
-  Strings headers() const { return steered_ ? Strings() : Strings(headers_.begin(), headers_.end()); }
+  // The sources of operator projects are many and alike, so they share a few sets.
+  Strings headers() const {
+    if (steered_) return {};
+    if (headers_.contains(kOperatorHost) && !in_dialect_ && !headers_.contains("gtest/gtest.h")) return {kOperatorHost};
+    Strings names(headers_.begin(), headers_.end());
+    if (headers_.contains(kVariant) || headers_.contains(kUnitTest)) {
+      std::erase_if(names, [](const std::string& name) { return name.find('/') == std::string::npos; });
+    }
+    return names;
+  }
+
+  // A kernel compares ORIG_DTYPE_* and FORMAT_* with these in #if. Host code has enumerators of the same names.
+  Strings CodeMacros() const {
+    const bool wanted = line_.tiling_key || std::ranges::any_of(line_.preprocessor_flags, [](const std::string& flag) {
+                          return flag.starts_with("ORIG_DTYPE_");
+                        });
+    if (!wanted || !in_dialect_ || headers_.contains(kOperatorHost) || headers_.contains(kHostTiling)) return {};
+#define BELAY_TYPE(name, code) "-DDT_" #name "=" #code,
+#define BELAY_FORMAT(name, code) "-DFORMAT_" #name "=" #code,
+    return {BELAY_DATA_TYPES(BELAY_TYPE) BELAY_FORMATS(BELAY_FORMAT)};
+#undef BELAY_TYPE
+#undef BELAY_FORMAT
+  }
 
  private:
   void Read(const Path& file, bool certain, int nesting) {
@@ -91,7 +118,7 @@ class Scan {
 };
 
 Prelude Plain(const Scan& scan) {
-  return {scan.in_dialect() ? Strings{"-include", kBuiltins} : Strings{}, {}, std::nullopt};
+  return {scan.in_dialect() ? Strings{"-include", kBuiltins} + scan.CodeMacros() : Strings{}, {}, std::nullopt};
 }
 
 }  // namespace
@@ -134,8 +161,8 @@ Prelude PrecompiledPrelude(const Source& source, const CommandLine& line, const 
   try {
     const Entry entry = cache.Obtain(key, precompile);
     const Path header = entry.directory / "prelude.h";
-    if (!toolchain.is_clang()) return {{"-include", header, "-fpch-preprocess"}, {}, entry};
-    return {{"-imacros", header},
+    if (!toolchain.is_clang()) return {Strings{"-include", header, "-fpch-preprocess"} + scan.CodeMacros(), {}, entry};
+    return {Strings{"-imacros", header} + scan.CodeMacros(),
             {"-Xclang", "-fno-validate-pch", "-Xclang", "-include-pch", "-Xclang", entry.directory / "clang.pch"},
             entry};
   } catch (const Failure&) {

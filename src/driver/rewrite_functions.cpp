@@ -13,14 +13,21 @@ constexpr std::string_view kInferred = "-1, -1";
 constexpr std::string_view kCubeOnly = "1, 0";
 constexpr std::string_view kVectorOnly = "0, 1";
 
-std::string_view TaskType(const Tokens& tokens, Span span) {
+// With a key, this looks for that key's own type and not for the default.
+std::string_view TaskType(const Tokens& tokens, Span span, std::optional<uint64_t> key = std::nullopt) {
   static const std::map<std::string_view, std::string_view> kTypes = {
       {"KERNEL_TYPE_AIV_ONLY", kVectorOnly}, {"KERNEL_TYPE_MIX_AIV_1_0", kVectorOnly},
       {"KERNEL_TYPE_AIC_ONLY", kCubeOnly},   {"KERNEL_TYPE_MIX_AIC_1_0", kCubeOnly},
       {"KERNEL_TYPE_MIX_AIC_1_1", "1, 1"},   {"KERNEL_TYPE_MIX_AIC_1_2", "1, 2"},
       {"KERNEL_TYPE_AICORE", kInferred}};
   for (int at = span.begin; at < span.end; ++at) {
-    if (tokens[at] != "KERNEL_TASK_TYPE_DEFAULT" || tokens[at + 1] != "(") continue;
+    if (tokens[at] != (key ? "KERNEL_TASK_TYPE" : "KERNEL_TASK_TYPE_DEFAULT") || tokens[at + 1] != "(") continue;
+    if (key) {
+      const std::string number(tokens[at + 2]);
+      if (std::isdigit(number[0]) == 0)
+        tokens.Fail(at, kExitCompileError, "KERNEL_TASK_TYPE takes a plain number as its key");
+      if (std::strtoull(number.c_str(), nullptr, 0) != key) continue;
+    }
     const std::string_view name = tokens[tokens.Partner(at + 1) - 1];
     if (const auto found = kTypes.find(name); found != kTypes.end()) return found->second;
     tokens.Fail(at, kExitUnsupported, fmt::format("the kernel type {} is not in belay", name));
@@ -31,7 +38,11 @@ std::string_view TaskType(const Tokens& tokens, Span span) {
 // A kind may stand on an earlier declaration, or in a function that the kernel calls.
 class Kinds {
  public:
-  Kinds(const Tokens& tokens, std::span<const DeviceFunction> functions) : tokens_(tokens) {
+  Kinds(const Tokens& tokens, std::span<const DeviceFunction> functions, std::optional<uint64_t> key)
+      : tokens_(tokens) {
+    if (key) of_key_ = TaskType(tokens, {0, tokens.size()}, key);
+    if (key && tokens.Has({0, tokens.size()}, {"belay_kind_choice"}))
+      of_key_ = "belay_key_choice.cubes(), belay_key_choice.vectors()";
     int outside = 0;
     const auto look_until = [&](int end) {
       if (const std::string_view type = TaskType(tokens, {outside, end}); !type.empty()) file_wide_ = type;
@@ -47,6 +58,7 @@ class Kinds {
 
   // Empty if the source does not say.
   std::string Of(const DeviceFunction& kernel) const {
+    if (!of_key_.empty()) return std::string(of_key_);
     if (std::string attribute = Attribute(kernel); !attribute.empty()) return attribute;
     if (const auto found = declared_.find(tokens_[kernel.name]); found != declared_.end()) return found->second;
     const std::string_view own = TaskType(tokens_, kernel.body);
@@ -69,6 +81,7 @@ class Kinds {
   }
 
   const Tokens& tokens_;
+  std::string_view of_key_;
   std::string_view file_wide_;
   std::map<std::string_view, std::string> declared_;
 };
@@ -172,9 +185,9 @@ bool IsExported(const Tokens& tokens, const DeviceFunction& function) {
 
 }  // namespace
 
-Needs Survey(const Tokens& tokens) {
+Needs Survey(const Tokens& tokens, std::optional<uint64_t> tiling_key) {
   const std::vector<DeviceFunction> functions = FindDeviceFunctions(tokens);
-  const Kinds kinds(tokens, functions);
+  const Kinds kinds(tokens, functions, tiling_key);
   Needs needs;
   for (const DeviceFunction& function : functions) {
     if (!function.defined() || (!function.kernel && !IsExported(tokens, function))) continue;
@@ -193,7 +206,7 @@ Needs Survey(const Tokens& tokens) {
 
 void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
   const std::vector<DeviceFunction> functions = FindDeviceFunctions(tokens);
-  const Kinds kinds(tokens, functions);
+  const Kinds kinds(tokens, functions, options.tiling_key);
   for (const DeviceFunction& function : functions) {
     if (!function.defined()) continue;
     RedirectPrintf(tokens, function.body);
@@ -208,7 +221,8 @@ void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
 
 std::string Rewrite(Tokens tokens, const RewriteOptions& options) {
   RewriteKeywords(tokens, options.pass);
-  RewriteLaunches(tokens);
+  RewriteTiling(tokens, options.tiling_key);
+  RewriteLaunches(tokens, options.tiling_key.has_value());
   RewriteFunctions(tokens, options);
   if (options.exports && options.pass <= Pass::kHost) ExportKernels(tokens);
   return tokens.Rewritten();

@@ -91,7 +91,7 @@ void RewriteKeywords(Tokens& tokens, Pass pass) {
     if (repeated || tokens.Is(at, {"__global__", "__host__", "__vector__", "__cube__", "__gm__", "__ubuf__",
                                    "__kfc_workspace__"})) {
       dropped = 1;
-    } else if (tokens.Is(at, {"__mix__", "KERNEL_TASK_TYPE_DEFAULT"}) && tokens[at + 1] == "(") {
+    } else if (tokens.Is(at, {"__mix__", "KERNEL_TASK_TYPE_DEFAULT", "KERNEL_TASK_TYPE"}) && tokens[at + 1] == "(") {
       dropped = tokens.After(at + 1) - at;
     }
     tokens.Erase({at, at + dropped});

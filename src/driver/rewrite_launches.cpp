@@ -36,7 +36,7 @@ int CalleeStart(const Tokens& tokens, int at) {
 
 }  // namespace
 
-void RewriteLaunches(Tokens& tokens) {
+void RewriteLaunches(Tokens& tokens, bool is_variant) {
   for (int open = 0; open < tokens.size(); ++open) {
     if (!IsTriple(tokens, open, "<") || tokens[open - 1] == "operator") continue;
     const int callee = CalleeStart(tokens, open);
@@ -49,6 +49,12 @@ void RewriteLaunches(Tokens& tokens) {
     }
     if (tokens[tokens.Partner(close + 3)] != ")")
       tokens.Fail(close, kExitCompileError, "the launch's arguments have no closing )");
+    // The vendor's build of an operator compiles no host function of a kernel's file.
+    if (is_variant && tokens[callee] != "belay_variant") {
+      tokens.Erase({callee, tokens.After(close + 3)});
+      tokens.Replace(callee, "static_cast<void>(0)");
+      continue;
+    }
     tokens.Prepend(callee, fmt::format("((void)::belay::ConfigureLaunch({}), ", tokens.Spell({open + 3, close})));
     tokens.Erase({open, close + 3});
     tokens.Append(tokens.Partner(close + 3), ")");

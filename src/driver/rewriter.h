@@ -26,16 +26,18 @@ struct RewriteOptions {
   bool device_text_differs = false;
   std::optional<CoreKind> only_kind;  // from a -cube or -vec architecture flag
   bool exports = false;
+  std::optional<uint64_t> tiling_key;
 };
 
-Needs Survey(const Tokens& tokens);
+Needs Survey(const Tokens& tokens, std::optional<uint64_t> tiling_key = std::nullopt);
 
 // Throws Failure for a launch or a kernel that it cannot read.
 std::string Rewrite(Tokens tokens, const RewriteOptions& options);
 
 // The steps of Rewrite, in order.
 void RewriteKeywords(Tokens& tokens, Pass pass);
-void RewriteLaunches(Tokens& tokens);
+void RewriteTiling(Tokens& tokens, std::optional<uint64_t> key);
+void RewriteLaunches(Tokens& tokens, bool is_variant = false);
 void RewriteFunctions(Tokens& tokens, const RewriteOptions& options);
 
 bool IsConstantCoreType(const Tokens& tokens, int at);

@@ -22,7 +22,7 @@ class Unit {
         prelude_(std::move(prelude)),
         directory_(std::move(directory)),
         libraries_{std::filesystem::weakly_canonical(toolchain.include_directory()) / "", "/usr/include/c++/",
-                   "/usr/lib/"} {}
+                   "/usr/lib/gcc/", "/usr/lib/llvm", "/usr/lib/clang/"} {}
 
   Strings Build() {
     const std::map<Pass, std::string> texts = ChoosePasses();
@@ -53,12 +53,20 @@ class Unit {
     return directory_ / fmt::format("pass{}.{}", Index(pass), extension);
   }
 
+  // In an operator's kernel and in the vendor's debug mode, no text is compiled without the device's macros.
+  bool IsAllForDevice() const {
+    return line_.tiling_key || std::ranges::any_of(line_.preprocessor_flags, [](const std::string& flag) {
+             return flag.starts_with("ASCENDC_CPU_DEBUG");
+           });
+  }
+
   // Returns the text and the warnings.
   std::pair<std::string, std::string> Preprocess(Pass pass) const {
     const Path output = FileOf(pass, "text");
+    const Pass macros = pass == Pass::kHost && IsAllForDevice() ? Pass::kVector : pass;
     std::string warnings =
         toolchain_.Run(toolchain_.Compile() + prelude_.preprocessor_flags + line_.preprocessor_flags +
-                       toolchain_.OwnHeaders() + toolchain_.PassMacros(pass) +
+                       toolchain_.OwnHeaders() + toolchain_.PassMacros(macros) +
                        Strings{"-include", "belay/isa/at_start.h", "-xc++", "-E", source_.path, "-o", output});
     std::string text = ReadFile(output);
     std::filesystem::remove(output);
@@ -68,7 +76,7 @@ class Unit {
   // Notes what the text was made from, and what it needs.
   void Study(const std::string& text) {
     const Tokens tokens(text, libraries_);
-    const Needs found = Survey(tokens);
+    const Needs found = Survey(tokens, line_.tiling_key);
     for (bool Needs::*need : {&Needs::has_device_code, &Needs::may_run_on_cube, &Needs::may_run_on_vector,
                               &Needs::constant_core_type, &Needs::watched_pointers}) {
       needs_.*need = needs_.*need || found.*need;
@@ -76,7 +84,8 @@ class Unit {
     for (const std::string& file : tokens.Files()) {
       const bool in_prelude = prelude_.precompiled && Path(file).parent_path() == prelude_.precompiled->directory;
       if (in_prelude || !inputs_.insert(file).second || file.starts_with("/usr/include/") ||
-          file.starts_with("/usr/lib/") || file.starts_with(libraries_[0]) || !std::filesystem::is_regular_file(file)) {
+          std::ranges::any_of(libraries_, [&](const std::string& library) { return file.starts_with(library); }) ||
+          !std::filesystem::is_regular_file(file)) {
         continue;
       }
       const std::string contents = ReadFile(file);
@@ -106,8 +115,10 @@ class Unit {
     }
     if (mentions_pass_macro_) {
       std::map<Pass, std::future<std::pair<std::string, std::string>>> pending;
-      for (const auto& [pass, text] : texts)
+      for (const auto& [pass, text] : texts) {
+        if (pass == Pass::kVector && IsAllForDevice()) continue;
         pending[pass] = std::async(std::launch::async, &Unit::Preprocess, this, pass);
+      }
       for (auto& [pass, result] : pending) Study(texts[pass] = result.get().first);
     }
 
@@ -131,9 +142,9 @@ class Unit {
 
   std::string Compile(Pass pass, const std::string& text, const std::string& unit, const std::string& object) const {
     const bool device = pass > Pass::kHost;
-    std::string code =
-        Rewrite(Tokens(text, libraries_), {pass, unit, std::string(line_.soc->name), line_.auto_sync,
-                                           device_text_differs_, line_.only_kind, line_.exports.has_value()});
+    std::string code = Rewrite(Tokens(text, libraries_),
+                               {pass, unit, std::string(line_.soc->name), line_.auto_sync, device_text_differs_,
+                                line_.only_kind, line_.exports.has_value(), line_.tiling_key});
     if (line_.exports && source_.path == line_.sources[0].path) code += "\n# 1 \"<python>\"\n" + *line_.exports + "\n";
     if (line_.soc_is_chosen && !device) {
       code += fmt::format(

@@ -47,6 +47,8 @@ fe::PlatFormInfos* FindPlatform(const char* soc) {
   return &chips.try_emplace(found, Describe(*found)).first->second;
 }
 
+thread_local void* unsaved_tiling_data = nullptr;
+
 void SaveTilingData(void* buffer, size_t capacity, const void* data, size_t bytes) {
   if (capacity < bytes) {
     machine::fail_on_host(
@@ -54,9 +56,30 @@ void SaveTilingData(void* buffer, size_t capacity, const void* data, size_t byte
          fmt::format("SaveToBuffer has {} bytes of tiling data for a buffer of {}", bytes, capacity)});
   }
   std::memcpy(buffer, data, bytes);
+  if (buffer == unsaved_tiling_data) unsaved_tiling_data = nullptr;
 }
 
 }  // namespace belay
+
+bool fe::PlatFormInfos::Init() {
+  *this = *belay::FindPlatform(nullptr);
+  return true;
+}
+
+// The keys of the vendor's platform files. No call here reads the others.
+void fe::PlatFormInfos::Set(const char* key, const char* value) {
+  static const std::map<std::string_view, belay::CoreMemType> kSizes = {
+      {"l0_a_size", belay::CoreMemType::L0_A}, {"l0_b_size", belay::CoreMemType::L0_B},
+      {"l0_c_size", belay::CoreMemType::L0_C}, {"l1_size", belay::CoreMemType::L1},
+      {"l2_size", belay::CoreMemType::L2},     {"ub_size", belay::CoreMemType::UB},
+      {"bt_size", belay::CoreMemType::BT}};
+  const std::string_view name = key;
+  const uint64_t number = std::strtoull(value, nullptr, 10);
+  if (kSizes.contains(name)) bytes[belay::Index(kSizes.at(name))] = number;
+  if (name == "ai_core_cnt" || name == "cube_core_cnt") cube_cores = number;
+  if (name == "ai_core_cnt" || name == "vector_core_cnt") vector_cores = number;
+  if (name == "NpuArch" && number != 0) arch = static_cast<NpuArch>(number);
+}
 
 platform_ascendc::PlatformAscendC* platform_ascendc::PlatformAscendCManager::GetInstance(const char* soc) {
   static std::mutex mutex;

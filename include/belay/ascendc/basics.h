@@ -5,6 +5,7 @@
 #include "belay/cce/builtins.h"
 #include "belay/isa/launch.h"
 #include "belay/isa/vector.h"
+#include "belay/op/tiling_access.h"
 
 #define GM_ADDR uint8_t*
 #define ASCEND_IS_AIC (::belay::Self({"ASCEND_IS_AIC"}).kind == ::belay::CoreKind::kCube)
@@ -99,10 +100,14 @@ BELAY_API void Async(Args... args) {
 BELAY_API void SetSyncBaseAddr(uint64_t address) { set_ffts_base_addr(address); }
 
 using ::GetSysWorkSpacePtr;
-BELAY_API void SetSysWorkspace(uint8_t* workspace) { belay::SetWorkspace(workspace); }
-BELAY_API void SetSysWorkSpace(uint8_t* workspace) { belay::SetWorkspace(workspace); }
+// An operator's kernel is given the user's part, and the system's is set before it starts.
+BELAY_API void SetSysWorkspace(uint8_t* workspace) {
+  if (belay::Workspace() == nullptr) belay::SetWorkspace(workspace);
+}
+BELAY_API void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
 BELAY_API void SetSysWorkspaceForce(uint8_t* workspace) { belay::SetWorkspace(workspace); }
 BELAY_API uint8_t* GetUserWorkspace(uint8_t* workspace) {
+  if (belay::op::IsTestLaunch()) return workspace;
   uint8_t* system = belay::Workspace();
   return (system != nullptr ? system : workspace) + RESERVED_WORKSPACE;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "belay/ascendc/tensor.h"
+#include "belay/cce/copies.h"
 #include "belay/isa/cube.h"
 
 namespace AscendC {
@@ -259,5 +260,11 @@ BELAY_API void SetAtomicType() {
 }
 BELAY_API void SetAtomicNone() { belay::SetAtomicOp({"SetAtomicNone"}, belay::Atomic::kNone); }
 BELAY_API void DisableDmaAtomic() { belay::SetAtomicOp({"DisableDmaAtomic"}, belay::Atomic::kNone); }
+
+// The manual does not list this, but operators call it.
+template <typename T>
+BELAY_API void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
+  copy_ubuf_to_gm(dst, src, 0, params.blockCount, params.blockLen, params.srcStride, params.dstStride);
+}
 
 }  // namespace AscendC

@@ -67,6 +67,9 @@ BELAY_API void MetricsProfStop() {}
 #define TRACE_START(...) static_cast<void>(0)
 #define TRACE_STOP(...) static_cast<void>(0)
 
+// Only keeps the compiler from moving code across it.
+BELAY_API void Barrier() { __asm__ volatile("" ::: "memory"); }
+
 [[noreturn]] BELAY_API void Trap() { belay::Refuse({"Trap"}, "stops the kernel"); }
 
 }  // namespace AscendC

@@ -261,6 +261,7 @@ struct AscendCUtils {
   static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
   static constexpr int32_t GetC0Count(int32_t element_bytes) { return DEFAULT_C0_SIZE / element_bytes; }
   static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+  static BELAY_API int64_t GetRsvdCnt() { return belay::LastCompression({"GetRsvdCnt"}); }
   static BELAY_API void ResetMask() { AscendC::ResetMask(); }
   template <typename T, typename... Words>
   static BELAY_API void SetMask(Words... words) {

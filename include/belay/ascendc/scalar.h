@@ -122,7 +122,7 @@ class ListTensorDesc {
 
 }  // namespace AscendC
 
-// The device compiler has these built in. The empty pack lets any other min or max win an overload.
+// The device compiler has these built in. The empty pack lets any other function of the name win an overload.
 template <typename T, typename U, typename... None>
 constexpr std::common_type_t<T, U> min(T a, U b, None...) {
   static_assert(sizeof...(None) == 0, "min takes two values");
@@ -132,4 +132,12 @@ template <typename T, typename U, typename... None>
 constexpr std::common_type_t<T, U> max(T a, U b, None...) {
   static_assert(sizeof...(None) == 0, "max takes two values");
   return std::common_type_t<T, U>(a) < std::common_type_t<T, U>(b) ? b : a;
+}
+template <typename T, typename... None, typename = std::enable_if_t<sizeof...(None) == 0 && std::is_arithmetic_v<T>>>
+constexpr T abs(T value, None...) {
+  return value > 0 ? value : T{0} - value;
+}
+template <typename T, typename... None, typename = std::enable_if_t<sizeof...(None) == 0 && std::is_arithmetic_v<T>>>
+constexpr std::conditional_t<std::is_integral_v<T>, double, T> sqrt(T value, None...) {
+  return __builtin_sqrt(value);
 }

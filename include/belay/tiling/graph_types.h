@@ -4,14 +4,16 @@
 #include <cstdint>
 #include <vector>
 
+#include "belay/tiling/codes.h"
+
 namespace ge {
 
-// clang-format off
-enum DataType {
-  DT_FLOAT, DT_FLOAT16, DT_INT8, DT_INT32, DT_UINT8, DT_INT16 = 6, DT_UINT16, DT_UINT32, DT_INT64, DT_UINT64, DT_DOUBLE,
-  DT_BOOL, DT_BF16 = 27, DT_UNDEFINED, DT_INT4
-};
-// clang-format on
+#define BELAY_CODE(name, code) DT_##name = code,
+enum DataType { BELAY_DATA_TYPES(BELAY_CODE) };
+#undef BELAY_CODE
+#define BELAY_CODE(name, code) FORMAT_##name = code,
+enum Format { BELAY_FORMATS(BELAY_CODE) };
+#undef BELAY_CODE
 
 class Shape {
  public:

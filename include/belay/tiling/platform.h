@@ -36,15 +36,34 @@ enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K
 
 namespace fe {
 
+enum class LocalMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, RESERVED };
+
 class PlatFormInfos {
  public:
   static constexpr int kMemories = static_cast<int>(platform_ascendc::CoreMemType::RESERVED) + 1;
+
+  // A test of a tiling function starts from the process's chip, and changes what it likes.
+  BELAY_ENTRY bool Init();
+  template <typename Map>
+  void SetPlatformRes(const typename Map::key_type& /*section*/, const Map& values) {
+    for (const auto& [key, value] : values) Set(key.c_str(), value.c_str());
+  }
+  // Chooses the kind of core that GetCoreNum counts. On these chips it counts vector cores for every operator.
+  template <typename Name>
+  void SetCoreNumByCoreType(const Name& /*kind*/) {}
+
+  uint32_t GetCoreNum() const { return vector_cores; }
+  void GetLocalMemSize(LocalMemType memory, uint64_t& size) const { size = bytes[static_cast<int>(memory)]; }
+  void GetLocalMemBw(LocalMemType memory, uint64_t& rate) const { rate = bytes_per_cycle[static_cast<int>(memory)]; }
 
   NpuArch arch;
   uint32_t cube_cores;
   uint32_t vector_cores;
   uint64_t bytes[kMemories];
   uint64_t bytes_per_cycle[kMemories];
+
+ private:
+  BELAY_ENTRY void Set(const char* key, const char* value);
 };
 
 }  // namespace fe

@@ -1,0 +1,20 @@
+// All that an operator's host code takes from the vendor's toolkit. It is one header so that one precompiled copy
+// serves every project.
+#pragma once
+
+// Projects rely on the vendor's headers for these.
+#include <algorithm>
+#include <array>
+#include <cinttypes>
+#include <cmath>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <numeric>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "belay/op/definition.h"
+#include "belay/op/utilities.h"
+#include "securec.h"
