@@ -1,0 +1,3 @@
+#pragma once
+
+#include "belay/op/host.h"
