@@ -25,11 +25,10 @@ TileRegisters& TileRegistersOf(Core& core);
 
 inline bool Is2201(const Core& core) { return core.soc().arch == Arch::k2201; }
 
-constexpr Space SpaceOf(pto::TileType location) {
-  constexpr std::array kSpaces = {Space::kUb,   Space::kL1,      Space::kL0a,      Space::kL0b,      Space::kL0c,
-                                  Space::kBias, Space::kFixpipe, Space::kL0aScale, Space::kL0bScale, Space::kImmediate};
-  return kSpaces[Index(location)];
-}
+inline constexpr std::array kSpacesOfTiles = {Space::kUb,       Space::kL1,       Space::kL0a,     Space::kL0b,
+                                              Space::kL0c,      Space::kBias,     Space::kFixpipe, Space::kL0aScale,
+                                              Space::kL0bScale, Space::kImmediate};
+constexpr Space SpaceOf(pto::TileType location) { return kSpacesOfTiles[Index(location)]; }
 inline Space SpaceOf(const TileView& tile) { return SpaceOf(tile.format->location); }
 
 inline bool RunsHere(Core& core, Space space) {

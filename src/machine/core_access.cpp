@@ -12,7 +12,7 @@ namespace {
 std::mutex atomic_stores;
 
 // Cores that take turns along an array jump further than the host's processor looks ahead. A wrong guess costs little.
-void PrefetchNext(const Operand& operand, uint32_t allocation, bool store) {
+[[gnu::always_inline]] inline void PrefetchNext(const Operand& operand, uint32_t allocation, bool store) {
   constexpr uint64_t kLongestRun = 4096;
   [[gnu::tls_model("initial-exec")]] static thread_local uint64_t last[8];
   const uint64_t step = operand.address - std::exchange(last[(2 * allocation + (store ? 1 : 0)) % 8], operand.address);
@@ -23,7 +23,7 @@ void PrefetchNext(const Operand& operand, uint32_t allocation, bool store) {
 }
 
 // A large store into a large allocation would only push more useful lines out of the host's cache.
-bool WouldFloodCache(const Operand& dst, std::span<const Allocation> known) {
+[[gnu::always_inline]] inline bool WouldFloodCache(const Operand& dst, std::span<const Allocation> known) {
   constexpr uint64_t kLargeStore = 4096;
   constexpr uint64_t kLargeAllocation = 8 << 20;
   return dst.bytes * dst.count[0] >= kLargeStore && std::ranges::any_of(known, [&](const Allocation& allocation) {
@@ -88,15 +88,16 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
 
 [[gnu::always_inline]] inline std::byte* Core::Place(const Operand& operand, Use use, Placement& placement) {
   if (operand.space == Space::kImmediate) return reinterpret_cast<std::byte*>(const_cast<uint64_t*>(&operand.address));
-  placement.bounds = operand.bounds();
-  if (operand.space != Space::kGm) return PlaceOnChip(operand.space, placement.bounds, use);
+  const Range bounds = operand.bounds();
+  placement.bounds = bounds;
+  if (operand.space != Space::kGm) return PlaceOnChip(operand.space, bounds, use);
   if (launch_.cancelled.load(std::memory_order_relaxed)) [[unlikely]] {
     Stop();
   }
   PlaceInGm(use, placement);
   // Software barriers read one 32-byte block for each core.
   constexpr uint64_t kLargestPoll = 4096;
-  if (use == Use::kRead && placement.bounds.end - operand.address <= kLargestPoll) Poll(operand.address);
+  if (use == Use::kRead && bounds.end - bounds.begin <= kLargestPoll) Poll(operand.address);
   return reinterpret_cast<std::byte*>(operand.address);
 }
 

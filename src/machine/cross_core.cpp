@@ -13,8 +13,9 @@ void CrossCore::Counter::Audit(uint64_t position, uint32_t receiver) {
 }
 
 std::vector<uint32_t> CrossCore::Set(const Route& route, Signal& signal) {
-  const std::lock_guard lock(mutex_);
-  Meeting& meeting = meetings_[route];
+  auto& [mutex, meetings] = meetings_[route.senders.first_block % kShards];
+  const std::lock_guard lock(mutex);
+  Meeting& meeting = meetings[route];
   const uint64_t round = meeting.sets_by_sender[signal.sender]++ - meeting.completed;
   if (round == meeting.rounds.size()) {
     meeting.rounds.emplace_back().second.round = {++rounds_, route.senders.size(), route.receivers.size()};
@@ -30,15 +31,18 @@ std::vector<uint32_t> CrossCore::Set(const Route& route, Signal& signal) {
   ++meeting.completed;
   std::vector<uint32_t> receivers;
   grid_.ForEach(route.receivers, [&](uint32_t receiver) {
-    counters_[{receiver, route.channel}].signals.push_back(complete);
+    Counters& counters = CountersOf(receiver);
+    const std::lock_guard inner(counters.mutex);
+    counters.entries[{receiver, route.channel}].signals.push_back(complete);
     receivers.push_back(receiver);
   });
   return receivers;
 }
 
 std::shared_ptr<const CrossCore::Signal> CrossCore::TryWait(uint32_t receiver, uint32_t channel, order::Tick tick) {
-  const std::lock_guard lock(mutex_);
-  Counter& counter = counters_[{receiver, channel}];
+  auto& [mutex, counters] = CountersOf(receiver);
+  const std::lock_guard lock(mutex);
+  Counter& counter = counters[{receiver, channel}];
   if (counter.signals.empty()) return nullptr;
   counter.Audit(0, receiver);
   counter.wait_ticks[counter.waits++ % kCounterLimit] = tick;
@@ -48,15 +52,17 @@ std::shared_ptr<const CrossCore::Signal> CrossCore::TryWait(uint32_t receiver, u
 }
 
 CrossCore::Counts CrossCore::Count(uint32_t receiver, uint32_t channel) {
-  const std::lock_guard lock(mutex_);
-  const Counter& counter = counters_[{receiver, channel}];
+  auto& [mutex, counters] = CountersOf(receiver);
+  const std::lock_guard lock(mutex);
+  const Counter& counter = counters[{receiver, channel}];
   return {counter.waits + counter.signals.size(), counter.waits};
 }
 
 std::vector<CrossCore::Fault> CrossCore::TakeFaults() {
-  const std::lock_guard lock(mutex_);
+  decltype(Counters::entries) all;
+  for (Counters& counters : counters_) all.merge(counters.entries);
   std::vector<Fault> faults;
-  for (auto& [key, counter] : counters_) {
+  for (auto& [key, counter] : all) {
     const auto [receiver, channel] = key;
     if (channel >= kSoftwareChannel) continue;
     for (size_t position = 0; position < counter.signals.size(); ++position) counter.Audit(position, receiver);

@@ -1,13 +1,14 @@
 // The counters through which cores signal each other.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "machine/brief_mutex.h"
 #include "machine/grid.h"
 #include "order/view.h"
 #include "report/site.h"
@@ -66,7 +67,7 @@ class CrossCore {
 
   Counts Count(uint32_t receiver, uint32_t channel);
 
-  // Meaningful only if signals carry their views.
+  // For when all cores have ended. Meaningful only if signals carry their views.
   std::vector<Fault> TakeFaults();
 
  private:
@@ -85,11 +86,21 @@ class CrossCore {
     uint64_t completed = 0;
   };
 
+  // Blocks that talk among themselves do not hold each other up.
+  template <typename Key, typename Value>
+  struct alignas(kCacheLineBytes) Shard {
+    BriefMutex mutex;
+    std::map<Key, Value> entries;
+  };
+  static constexpr uint32_t kShards = 32;
+  using Counters = Shard<std::pair<uint32_t, uint32_t>, Counter>;
+
+  Counters& CountersOf(uint32_t receiver) { return counters_[receiver / grid_.width() % kShards]; }
+
   Grid grid_;
-  std::mutex mutex_;
-  uint64_t rounds_ = 0;
-  std::map<Route, Meeting> meetings_;
-  std::map<std::pair<uint32_t, uint32_t>, Counter> counters_;
+  std::atomic<uint64_t> rounds_ = 0;
+  std::array<Shard<Route, Meeting>, kShards> meetings_;  // locked first
+  std::array<Counters, kShards> counters_;
 };
 
 }  // namespace belay::machine

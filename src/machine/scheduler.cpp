@@ -9,6 +9,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "machine/brief_mutex.h"
 #include "machine/core.h"
 #include "machine/crash.h"
 #include "machine/fiber.h"
@@ -57,12 +58,16 @@ struct Job {
   uint32_t blocked = 0;
   std::atomic<bool> halted = false;
   bool failed_before_halt = false;
+  bool by_blocks = false;  // a block's cores start together, on one thread
 
   uint32_t Slots(CoreKind kind) const { return ResidentBlocks(launch->plan) * launch->plan.grid.PerBlock(kind); }
 
   bool CanStart(CoreKind kind) const {
     const Grid& grid = launch->plan.grid;
-    return !halted && started[Index(kind)] < grid.blocks * grid.PerBlock(kind) && live[Index(kind)] < Slots(kind);
+    if (halted || started[Index(kind)] == grid.blocks * grid.PerBlock(kind)) return false;
+    if (!by_blocks) return live[Index(kind)] < Slots(kind);
+    return live[Index(CoreKind::kCube)] < Slots(CoreKind::kCube) &&
+           live[Index(CoreKind::kVector)] + grid.vectors <= Slots(CoreKind::kVector);
   }
   bool CanStart() const { return CanStart(CoreKind::kCube) || CanStart(CoreKind::kVector); }
 };
@@ -72,7 +77,8 @@ struct Worker {
   std::deque<Task*> ready;
   std::deque<Task*> polling;
   std::vector<std::unique_ptr<Fiber>> spare_fibers;
-  std::condition_variable has_work;
+  std::condition_variable_any has_work;
+  std::atomic<bool> called = false;
   uint32_t turns = 0;
   pthread_t thread = {};
 };
@@ -101,6 +107,9 @@ class Pool {
     }
     Job& job = jobs_.emplace_back(&launch, std::move(done));
     job.live_by_worker.resize(workers_.size());
+    // The cores of a block talk most, which is far cheaper on one thread. Few blocks would leave threads idle, though.
+    const Grid& grid = launch.plan.grid;
+    job.by_blocks = grid.cubes > 0 && grid.vectors > 0 && ResidentBlocks(launch.plan) >= 4 * workers_.size();
     last_progress_ = std::chrono::steady_clock::now();
     NotifyAll();
   }
@@ -139,7 +148,25 @@ class Pool {
   }
 
   void NotifyAll() {
-    for (Worker& worker : workers_) worker.has_work.notify_one();
+    for (Worker& worker : workers_) Notify(worker);
+  }
+
+  static void Notify(Worker& worker) {
+    worker.called = true;
+    worker.has_work.notify_one();
+  }
+
+  // Another core's answer usually comes sooner than a thread could fall asleep and wake.
+  static void AwaitWork(Worker& worker, std::unique_lock<BriefMutex>& lock, bool expected_soon) {
+    using namespace std::chrono_literals;
+    worker.called = false;
+    if (expected_soon) {
+      lock.unlock();
+      const Time until = std::chrono::steady_clock::now() + 50us;
+      while (!worker.called && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+      lock.lock();
+    }
+    worker.has_work.wait(lock, [&] { return worker.called.load(); });
   }
 
   static void Wake(Task& task) {
@@ -147,7 +174,7 @@ class Pool {
     if (!std::exchange(task.blocked, false)) return;
     --task.job->blocked;
     task.worker->ready.push_back(&task);
-    task.worker->has_work.notify_one();
+    Notify(*task.worker);
   }
 
   static void Halt(Job& job) {
@@ -156,16 +183,25 @@ class Pool {
     for (auto& [id, task] : job.tasks) Wake(task);
   }
 
+  static Task* AddTask(Job& job, Worker& worker, CoreKind kind) {
+    ++job.live_by_worker[worker.index][Index(kind)];
+    ++job.live[Index(kind)];
+    const uint32_t id = job.launch->plan.grid.Nth(kind, job.started[Index(kind)]++);
+    return &job.tasks.try_emplace(id, Task{&job, &worker, id, kind}).first->second;
+  }
+
   // A thread takes no more than its share of the cores, or one thread would own them all after a first barrier.
   Task* StartCore(Worker& worker) {
     for (Job& job : jobs_) {
       for (const CoreKind kind : kKinds) {
-        uint32_t& own = job.live_by_worker[worker.index][Index(kind)];
+        const uint32_t own = job.live_by_worker[worker.index][Index(kind)];
         if (!job.CanStart(kind) || own >= CeilDiv(job.Slots(kind), workers_.size())) continue;
-        ++own;
-        ++job.live[Index(kind)];
-        const uint32_t id = job.launch->plan.grid.Nth(kind, job.started[Index(kind)]++);
-        return &job.tasks.try_emplace(id, Task{&job, &worker, id, kind}).first->second;
+        if (!job.by_blocks) return AddTask(job, worker, kind);
+        if (kind == CoreKind::kVector) continue;
+        for (uint32_t i = 0; i < job.launch->plan.grid.vectors; ++i) {
+          worker.ready.push_back(AddTask(job, worker, CoreKind::kVector));
+        }
+        return AddTask(job, worker, kind);
       }
     }
     return nullptr;
@@ -250,7 +286,7 @@ class Pool {
     for (;;) {
       Task* task = Pick(worker);
       if (task == nullptr) {
-        worker.has_work.wait(lock);
+        AwaitWork(worker, lock, std::ranges::any_of(jobs_, [](const Job& job) { return job.blocked > 0; }));
         continue;
       }
       Job& job = *task->job;
@@ -272,7 +308,7 @@ class Pool {
     }
   }
 
-  std::mutex mutex_;
+  BriefMutex mutex_;
   unsigned threads_ = 1;
   std::deque<Worker> workers_;
   std::list<Job> jobs_;

@@ -1,6 +1,7 @@
 #include "order/view.h"
 
 #include <algorithm>
+#include <atomic>
 
 namespace belay::order {
 
@@ -8,14 +9,14 @@ Clock View::Of(uint32_t core) const {
   for (const auto& [id, clock] : overlay_) {
     if (id == core) return clock;
   }
-  return table_ && core < table_->size() ? (*table_)[core] : Clock{};
+  return table_ && core < table_->clocks.size() ? table_->clocks[core] : Clock{};
 }
 
 bool View::CoversTable(const View& other) const {
-  if (!other.table_ || other.table_ == table_) return true;
-  for (uint32_t core = 0; core < other.table_->size(); ++core) {
-    const Clock& theirs = (*other.table_)[core];
-    if (table_ && core < table_->size() && (*table_)[core].Covers(theirs)) continue;
+  if (!other.table_ || (table_ && std::ranges::count(table_->lineage, other.table_->lineage[0]) > 0)) return true;
+  for (uint32_t core = 0; core < other.table_->clocks.size(); ++core) {
+    const Clock& theirs = other.table_->clocks[core];
+    if (table_ && core < table_->clocks.size() && table_->clocks[core].Covers(theirs)) continue;
     if (!Of(core).Covers(theirs)) return false;
   }
   return true;
@@ -34,7 +35,7 @@ void View::Join(uint32_t core, Clock clock) {
   clock.Join(known);
   std::erase_if(overlay_, [&](const auto& entry) { return entry.first == core; });
   overlay_.emplace_back(core, clock);
-  if (overlay_.size() > kLongestOverlay) Flatten({});
+  if (overlay_.size() > kLongestOverlay) Flatten(nullptr);
 }
 
 void View::Join(const View& other) {
@@ -44,18 +45,21 @@ void View::Join(const View& other) {
       for (const auto& [core, clock] : own) Join(core, clock);
       return;
     }
-    Flatten(*other.table_);
+    Flatten(other.table_.get());
   }
   for (const auto& [core, clock] : other.overlay_) Join(core, clock);
 }
 
-void View::Flatten(const Table& extra) {
+void View::Flatten(const Table* extra) {
+  static std::atomic<uint64_t> tables_made = 0;
   auto table = std::make_shared<Table>(table_ ? *table_ : Table());
+  std::shift_right(table->lineage.begin(), table->lineage.end(), 1);
+  table->lineage[0] = ++tables_made;
   const auto join = [&](uint32_t core, const Clock& clock) {
-    if (core >= table->size()) table->resize(core + 1);
-    (*table)[core].Join(clock);
+    if (core >= table->clocks.size()) table->clocks.resize(core + 1);
+    table->clocks[core].Join(clock);
   };
-  for (uint32_t core = 0; core < extra.size(); ++core) join(core, extra[core]);
+  for (uint32_t core = 0; extra != nullptr && core < extra->clocks.size(); ++core) join(core, extra->clocks[core]);
   for (const auto& [core, clock] : overlay_) join(core, clock);
   table_ = std::move(table);
   overlay_.clear();

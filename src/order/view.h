@@ -19,10 +19,14 @@ class View {
   void Join(const View& other);
 
  private:
-  using Table = std::vector<Clock>;
+  struct Table {
+    std::vector<Clock> clocks;
+    // Its own number, then those of tables that it grew from and so is known to cover.
+    std::array<uint64_t, 16> lineage = {};
+  };
 
   bool CoversTable(const View& other) const;
-  void Flatten(const Table& extra);
+  void Flatten(const Table* extra);
 
   std::shared_ptr<const Table> table_;
   std::vector<std::pair<uint32_t, Clock>> overlay_;
