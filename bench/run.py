@@ -10,6 +10,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy
+
 HERE = Path(__file__).resolve().parent
 YARDSTICK = (
     "".join(f"#include <{name}>\n" for name in ("algorithm", "iostream", "random", "vector")) + "int main() {}\n"
@@ -87,6 +89,32 @@ def tenfold(kernels: str) -> None:
         row(large.name, large.ms / 10 / small.ms, max(0.0, large.peak_mib - unchecked.peak_mib))
 
 
+def unoptimised(pairs: list[tuple[list[str], list[str]]]) -> None:
+    table("Built with `-O0`", "Time against the default build")
+    for default, plain in pairs:
+        figure = measure(plain, 3)[0]
+        row(figure.name, figure.ms / measure(default, 3)[0].ms)
+
+
+def codec(hans: str, scratch: Path) -> None:
+    """Times whole commands on 64 MiB of bf16 weights drawn from N(0, 0.02)."""
+    original, packed, restored = (scratch / name for name in ("weights", "packed", "restored"))
+    floats = numpy.random.default_rng(0).normal(0, 0.02, 1 << 25).astype(numpy.float32)
+    ((floats.view(numpy.uint32) + 0x8000) >> 16).astype(numpy.uint16).tofile(original)
+    codecs: dict[str, tuple[list[str | Path], list[str | Path]]] = {
+        "zstd -3 -T2": (["zstd", "-qf", "-T2", original, "-o", packed], ["zstd", "-qdf", packed, "-o", restored]),
+        "examples/hans": ([hans, "encode", "--dtype", "bf16", original, packed], [hans, "decode", packed, restored]),
+    }
+    table("Codec", "Compression ratio", "Time to encode, against zstd", "To decode")
+    units: list[float] = []
+    for name, commands in codecs.items():
+        times = [min(seconds(*command) for _ in range(3)) for command in commands]
+        if restored.read_bytes() != original.read_bytes():
+            raise SystemExit(f"{name} did not restore its input")
+        units = units or times
+        row(name, original.stat().st_size / packed.stat().st_size, times[0] / units[0], times[1] / units[1])
+
+
 def edit_loop(belay: Path, scratch: Path) -> None:
     (scratch / "yardstick.cpp").write_text(YARDSTICK)
     yardstick = min(seconds("g++", "-O1", scratch / "yardstick.cpp", "-o", scratch / "yardstick") for _ in range(3))
@@ -117,17 +145,26 @@ def main() -> None:
         os.environ.update(BELAY_CACHE_DIR=folder, BELAY_THREADS="2", OPENBLAS_NUM_THREADS="2")
 
         def build(source: Path, *flags: str) -> str:
-            subprocess.run([arguments.belay, "cc", source, *flags, "-o", scratch / source.name], check=True)
-            return str(scratch / source.name)
+            output = Path(tempfile.mkdtemp(dir=folder), source.name)
+            subprocess.run([arguments.belay, "cc", source, *flags, "-o", output], check=True)
+            return str(output)
 
         edit_loop(arguments.belay, scratch)
         kernels = build(HERE / "kernels.asc", "-lopenblas")
         own = [[kernels, name, "1"] for name in ("add", "softmax", "tiny", "matmul", "launch")]
         sgemm_ms = measure([kernels, "matmul", "1"], 2)[0].baseline_ms
-        whole_kernels([[build(source)] for source in arguments.programs] + own, sgemm_ms)
+        given = [[build(source)] for source in arguments.programs]
+        whole_kernels(given + own, sgemm_ms)
         tenfold(kernels)
+        plain = [[build(source, "-O0")] for source in arguments.programs]
+        plain += [[build(HERE / "kernels.asc", "-O0", "-lopenblas"), "add", "1"]]
+        unoptimised(list(zip(given + own[:1], plain, strict=True)))
+        crowd = measure([kernels, "crowd", "1"], 1)[0]
+        table("Kernel", "Peak MiB")
+        row(crowd.name, crowd.peak_mib)
+        codec(build(HERE.parent / "examples/hans/hans.asc"), scratch)
         table("Family, at a full UB", "Checked, against a native loop")
-        for source in ("families.asc", "tiles.cce"):
+        for source in sorted({path.name for path in HERE.glob("*.[ac][sc][ce]")} - {"kernels.asc", "calls.asc"}):
             for figure in measure([build(HERE / source, "-O3", "-march=native")], 2):
                 row(figure.name, figure.ms / figure.baseline_ms)
 

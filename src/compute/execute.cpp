@@ -160,7 +160,7 @@ void Plan(const Instruction& instruction, Job& job) {
     // Lowerings copy an operand onto itself to show the checker a write.
     const bool idle = rows.dst == rows.src[0].data && dst.space != Space::kGm && dst.stride[0] == src.stride[0];
     rows.length = dst.bytes;
-    job.kernel = idle ? [](const Rows&) {} : FindCopy(dst.bytes, src.space == Space::kGm && rows.count > 1);
+    job.kernel = idle ? [](const Rows&) {} : FindCopy(dst.bytes, src.space == Space::kGm ? rows.count : 0);
   } else if (op <= Op::kFill) {
     rows.length = dst.elements();
     job.kernel = op == Op::kFill ? FindFill(SizeOf(dst.type)) : FindArithmetic(op, dst.type);
@@ -189,7 +189,7 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
   }
   switch (instruction.op) {
     case Op::kCopy:
-      return each(dst.bytes, FindCopy(dst.bytes, false));
+      return each(dst.bytes, FindCopy(dst.bytes));
     case Op::kFill:
       return each(dst.elements(), [&](const Rows& rows) { Fill(SizeOf(dst.type), rows); });
     case Op::kConvert:

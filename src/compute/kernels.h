@@ -22,9 +22,9 @@ void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& r
 // Writes first + i * step as 32-bit lanes: floats if `real`, else integers.
 void Iota(void* dst, size_t count, double first, double step, bool real);
 
-// Lengths are in bytes for a copy. One that `fetches` looks ahead of the rows that it copies.
-RowKernel FindCopy(size_t length, bool fetches);
-inline void Copy(const Rows& rows) { FindCopy(rows.length, false)(rows); }
+// Lengths are in bytes for a copy. One from GM looks ahead of the rows that it copies.
+RowKernel FindCopy(size_t length, size_t rows_in_gm = 0);
+inline void Copy(const Rows& rows) { FindCopy(rows.length)(rows); }
 
 // A fill takes one element per row from src[0].
 RowKernel FindFill(uint32_t element_bytes);

@@ -71,7 +71,7 @@ auto WithSize(uint32_t bytes, Visit visit) {
 
 constexpr size_t kBytesAhead = 2048;
 
-// The processor finds the next lines of a long row by itself, but not the next row.
+// The processor does not find the next row by itself.
 void FetchRows(const Rows& rows) {
   const size_t span = rows.count * rows.src[0].stride;
   const size_t ahead = kBytesAhead / rows.length * rows.src[0].stride;
@@ -84,8 +84,21 @@ void FetchRows(const Rows& rows) {
   });
 }
 
-RowKernel ChooseCopy(size_t bytes, bool fetches) {
-  if (bytes >= 64) return fetches && bytes <= kBytesAhead ? FetchRows : CopyRows<64>;
+// Asking a little ahead keeps memory busy, and runs on into what is as a rule the next tile.
+void FetchLongRows(const Rows& rows) {
+  ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR {
+    constexpr size_t kLead = 512;
+    for (size_t done = 0; done + kCacheLineBytes < bytes; done += kCacheLineBytes) {
+      __builtin_prefetch(from + done + kLead);
+      CopyRow<64>(to + done, from + done, kCacheLineBytes);
+    }
+    CopyRow<64>(to + bytes - kCacheLineBytes, from + bytes - kCacheLineBytes, kCacheLineBytes);
+  });
+}
+
+RowKernel ChooseCopy(size_t bytes, size_t rows_in_gm) {
+  if (rows_in_gm > 0 && bytes > kBytesAhead) return FetchLongRows;
+  if (bytes >= 64) return rows_in_gm > 1 ? FetchRows : CopyRows<64>;
   if (bytes <= 8 && std::has_single_bit(bytes)) {
     return WithSize(bytes, []<typename T>(T) -> RowKernel { return CopyElements<T>; });
   }
@@ -195,7 +208,7 @@ HWY_EXPORT(ChooseFill);
 HWY_EXPORT(TransposeRows);
 HWY_EXPORT(FindPoisonWord);
 
-RowKernel FindCopy(size_t length, bool fetches) { return HWY_DYNAMIC_DISPATCH(ChooseCopy)(length, fetches); }
+RowKernel FindCopy(size_t length, size_t rows_in_gm) { return HWY_DYNAMIC_DISPATCH(ChooseCopy)(length, rows_in_gm); }
 
 bool TryStream(const Rows& rows) {
   const size_t edges = reinterpret_cast<uintptr_t>(rows.dst) | rows.length | (rows.count > 1 ? rows.dst_stride : 0);

@@ -22,8 +22,10 @@ TEST(Move, MatchesLoopsOverBytes) {
       const int kind = round % 5;
       const size_t size = kind < 3 ? 1 : 1 << random() % 4;
       const size_t unit = kind < 3 && random() % 2 == 0 ? 64 : size;
-      const size_t length = kind < 3 ? unit * (1 + random() % (unit == 1 ? 200 : 8)) : 1 + random() % 40;
-      const size_t rows = 1 + random() % 40;
+      const bool is_long = kind < 3 && round % 7 == 0;
+      const size_t longest = unit == 1 ? (round % 3 == 0 ? 8 : 200) : 8;
+      const size_t length = kind < 3 ? unit * (1 + random() % longest) + (is_long ? 2048 : 0) : 1 + random() % 40;
+      const size_t rows = 1 + random() % (is_long ? 8 : 40);
       const size_t to_stride = (kind == 4 ? rows : length) * size + unit * (random() % 3);
       const size_t from_stride = (length + random() % 9) * size;
       const size_t start = unit * (random() % 4);
@@ -37,10 +39,29 @@ TEST(Move, MatchesLoopsOverBytes) {
       }
       const Rows plane = {length, rows, &got[start], to_stride, {{{from.data(), from_stride, kind == 3}}}};
       if (kind == 0) Copy(plane);
-      if (kind == 1) FindCopy(length, true)(plane);
+      if (kind == 1) FindCopy(length, rows)(plane);
       if (kind == 2 && !TryStream(plane)) Copy(plane);
       if (kind == 3) Fill(size, plane);
       if (kind == 4) Transpose(size, plane);
+      ASSERT_EQ(std::memcmp(&got, &wanted, kBytes), 0) << "round " << round;
+    }
+  });
+}
+
+TEST(Move, TakesEveryOtherElement) {
+  std::mt19937 random(2);
+  static Memory from, got, wanted;
+  std::ranges::generate(from, [&] { return static_cast<std::byte>(random()); });
+  ForEachTarget([&] {
+    for (int round = 0; round < 200; ++round) {
+      const size_t size = 1 << round % 4;
+      const size_t count = 1 + random() % 200;
+      got.fill(std::byte{0});
+      wanted = got;
+      // The last element ends the memory.
+      const std::byte* first = from.data() + kBytes - (2 * count - 1) * size;
+      for (size_t i = 0; i < count; ++i) std::memcpy(&wanted[i * size], first + 2 * i * size, size);
+      Copy({size, count, got.data(), size, {{{first, 2 * size, false}}}});
       ASSERT_EQ(std::memcmp(&got, &wanted, kBytes), 0) << "round " << round;
     }
   });
