@@ -63,10 +63,14 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   if (bounds.end > found->range.end) {
     const std::string where = memory.Describe(bounds);
     const uint64_t excess = bounds.end - found->range.end;
-    if (use != Use::kRead || excess > GlobalMemory::kSlackBytes) {
+    // aclrtMalloc pads to a whole block, so a program outlives a write that ends there. Lent arrays have no padding.
+    const bool in_last_block =
+        bounds.end - found->range.begin <= RoundUp(found->range.end - found->range.begin, kBlockBytes);
+    const bool padded = in_last_block && memory.Owns(bounds.begin);
+    if ((use != Use::kRead && !padded) || excess > GlobalMemory::kSlackBytes) {
       Fail(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
-    } else if (bounds.end - found->range.begin > RoundUp(found->range.end - found->range.begin, kBlockBytes)) {
-      Error(Kind::kOutOfBounds, "reads {}, {} past its end", where, excess);
+    } else if (use != Use::kRead || !in_last_block) {
+      Error(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
     } else {
       Warn(Kind::kOutOfBounds, "reads {}, {} past its end but within its last 32-byte block", where, excess);
     }
