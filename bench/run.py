@@ -16,6 +16,10 @@ HERE = Path(__file__).resolve().parent
 YARDSTICK = (
     "".join(f"#include <{name}>\n" for name in ("algorithm", "iostream", "random", "vector")) + "int main() {}\n"
 )
+A2 = "Ascend910B2"
+FAMILIES = [(source, A2) for source in ("families.asc", "scalars.asc", "cube.asc", "tiles.cce", "tiles_cube.cce")] + [
+    (source, "Ascend950") for source in ("tiles_950.cce", "tiles_cube.cce")
+]
 LINE = re.compile(r"^(?:(.*): )?kernel_ms=([\d.]+) (\w+)_ms=([\d.]+)$", re.MULTILINE)
 
 
@@ -164,9 +168,9 @@ def main() -> None:
         row(crowd.name, crowd.peak_mib)
         codec(build(HERE.parent / "examples/hans/hans.asc"), scratch)
         table("Family, at a full UB", "Checked, against a native loop")
-        for source in sorted({path.name for path in HERE.glob("*.[ac][sc][ce]")} - {"kernels.asc", "calls.asc"}):
-            for figure in measure([build(HERE / source, "-O3", "-march=native")], 2):
-                row(figure.name, figure.ms / figure.baseline_ms)
+        for source, soc in FAMILIES:
+            for figure in measure([build(HERE / source, "-O3", "-march=native", "--soc", soc)], 2):
+                row(figure.name if soc == A2 else f"{figure.name}, 950", figure.ms / figure.baseline_ms)
 
 
 if __name__ == "__main__":

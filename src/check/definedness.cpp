@@ -221,8 +221,8 @@ void Definedness::SpreadThroughSelect(const Instruction& select, const Hole& hol
 void Definedness::SpreadToChosen(const Instruction& instruction, const machine::Placements& placements) {
   const Operand& dst = instruction.dst;
   const Operand& guide = instruction.src[1];
-  const uint64_t size = SizeOf(dst.type);
   const bool gathers = instruction.op == Op::kGather;
+  const uint64_t size = gathers ? dst.bytes / guide.elements() : SizeOf(dst.type);
   std::vector<bool> undefined(placements.src[0].bounds.end - placements.src[0].bounds.begin);
   for (const auto& [source, index, bytes] : holes_) {
     if (source != 0) continue;
@@ -233,7 +233,7 @@ void Definedness::SpreadToChosen(const Instruction& instruction, const machine::
   guide.ForEachIndex([&](uint32_t inner, uint32_t middle, uint32_t outer) {
     const std::byte* choices = placements.src[1].host + (guide.RunAddress(inner, middle, outer) - guide.address);
     if (gathers) next = dst.RunAddress(inner, middle, outer);
-    for (uint64_t lane = 0; lane < (gathers ? dst : instruction.src[0]).elements(); ++lane) {
+    for (uint64_t lane = 0; lane < (gathers ? guide : instruction.src[0]).elements(); ++lane) {
       uint64_t from = instruction.src[0].RunAddress(inner, middle, outer) - instruction.src[0].address + lane * size;
       if (gathers) {
         uint32_t offset;
@@ -242,7 +242,10 @@ void Definedness::SpreadToChosen(const Instruction& instruction, const machine::
       } else if (!BitAt(choices, lane)) {
         continue;
       }
-      if (from >= undefined.size() || undefined[from]) in(dst.space).Undefine({next, next + size});
+      for (uint64_t at = 0; at < size; at += SizeOf(dst.type)) {
+        if (from + at >= undefined.size() || undefined[from + at])
+          in(dst.space).Undefine({next + at, next + at + SizeOf(dst.type)});
+      }
       next += size;
     }
   });

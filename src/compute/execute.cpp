@@ -199,7 +199,8 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     case Op::kSelect:
       return each(dst.elements(), [&](const Rows& rows) { Select(SizeOf(dst.type), instruction.first_bit, rows); });
     case Op::kGather:
-      return each(dst.elements(), [&](const Rows& rows) { Gather(SizeOf(dst.type), src.bytes, rows); });
+      return each(instruction.src[1].elements(),
+                  [&](const Rows& rows) { Gather(dst.bytes / rows.length, src.bytes, rows); });
     case Op::kCompress:
       return ForEachPlane(instruction, pointers, src.elements(), src.count[0],
                           [&, to = pointers.dst](Rows rows) mutable {

@@ -173,7 +173,21 @@ Spread SpreadOfWords(const uint32_t* words, size_t count) {
   return {hn::GetLane(hn::MinOfLanes(d, lowest)), hn::GetLane(hn::MaxOfLanes(d, highest)), any};
 }
 
+void GatherBlocks(uint32_t table_bytes, const Rows& rows) {
+  const auto scale = ReadElement<uint32_t>(rows.src[2].data);
+  const auto origin = ReadElement<uint32_t>(rows.src[3].data);
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* offsets = rows.src[1].data + row * rows.src[1].stride;
+    for (size_t block = 0; block < rows.length; ++block) {
+      const uint32_t at =
+          HWY_MIN(ReadElement<uint32_t>(offsets + 4 * block) * scale - origin, table_bytes - kBlockBytes);
+      std::memmove(rows.dst + row * rows.dst_stride + block * kBlockBytes, rows.src[0].data + at, kBlockBytes);
+    }
+  }
+}
+
 void GatherRows(uint32_t element_bytes, uint32_t table_bytes, const Rows& rows) {
+  if (element_bytes == kBlockBytes) return GatherBlocks(table_bytes, rows);
   constexpr std::array kBySize = {GatherAs<uint8_t>, GatherAs<uint16_t>, GatherAs<uint32_t>};
   kBySize[__builtin_ctz(element_bytes)](table_bytes, rows);
 }

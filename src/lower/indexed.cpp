@@ -1,5 +1,5 @@
-// A gather of single elements on chip is one instruction. Everything else becomes strided copies, one for each
-// stretch of evenly spaced offsets, so that exactly the bytes touched are checked.
+// A gather of single elements or blocks on chip is one instruction. Everything else becomes strided copies, one for
+// each stretch of evenly spaced offsets, so that exactly the bytes touched are checked.
 #include "lower/indexed.h"
 
 #include <bit>
@@ -118,7 +118,8 @@ void Gather(Pieces& pieces, Pipe pipe, const Operand& dst, const Indexing& from)
   std::vector<uint32_t> copied;
   const Offsets offsets = ReadOffsets(pieces, pipe, from.offsets, true, copied);
   const Range touched = CheckOffsets(pieces.core(), from, offsets, Use::kRead);
-  if (from.table.space == Space::kGm || from.unit != SizeOf(dst.type) || from.unit > 4 ||
+  const bool has_kernel = from.unit == kBlockBytes || (from.unit == SizeOf(dst.type) && from.unit <= 4);
+  if (from.table.space == Space::kGm || !has_kernel || dst.bytes != from.offsets.elements() * from.unit ||
       SizeOf(from.offsets.type) != 4 || touched.end > kMostStagedBytes) {
     // The copies may overwrite the offsets.
     return CopyByStretches(pieces, pipe, from, std::vector(offsets.begin(), offsets.end()), dst, Use::kRead,
