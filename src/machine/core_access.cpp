@@ -63,11 +63,11 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   if (bounds.end > found->range.end) {
     const std::string where = memory.Describe(bounds);
     const uint64_t excess = bounds.end - found->range.end;
-    // aclrtMalloc pads to a whole block, so a program outlives a write that ends there. Lent arrays have no padding.
+    // The slack belongs to nothing, so the kernel can go on to its results. aclrtMalloc itself pads to a whole block.
     const bool in_last_block =
         bounds.end - found->range.begin <= RoundUp(found->range.end - found->range.begin, kBlockBytes);
-    const bool padded = in_last_block && memory.Owns(bounds.begin);
-    if ((use != Use::kRead && !padded) || excess > GlobalMemory::kSlackBytes) {
+    const bool may_write = memory.Owns(bounds.begin) && (checked() || in_last_block);
+    if ((use != Use::kRead && !may_write) || excess > GlobalMemory::kSlackBytes) {
       Fail(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
     } else if (use != Use::kRead || !in_last_block) {
       Error(Kind::kOutOfBounds, "{} {}, {} past its end", Verb(use), where, excess);
