@@ -156,7 +156,7 @@ class Pool {
     worker.has_work.notify_one();
   }
 
-  // Another core's answer usually comes sooner than a thread could fall asleep and wake.
+  // Another core's answer, or the host's next launch, usually comes sooner than a thread could fall asleep and wake.
   static void AwaitWork(Worker& worker, std::unique_lock<BriefMutex>& lock, bool expected_soon) {
     using namespace std::chrono_literals;
     worker.called = false;
@@ -283,10 +283,11 @@ class Pool {
   void Work(Worker& worker) {
     CatchCrashesOnThisThread();
     std::unique_lock lock(mutex_);
-    for (;;) {
+    for (bool ended_launch = false;;) {
       Task* task = Pick(worker);
       if (task == nullptr) {
-        AwaitWork(worker, lock, std::ranges::any_of(jobs_, [](const Job& job) { return job.blocked > 0; }));
+        const bool has_blocked = std::ranges::any_of(jobs_, [](const Job& job) { return job.blocked > 0; });
+        AwaitWork(worker, lock, std::exchange(ended_launch, false) || has_blocked);
         continue;
       }
       Job& job = *task->job;
@@ -304,6 +305,7 @@ class Pool {
       launch.Finish();
       done();
       current_loans = {};
+      ended_launch = true;
       lock.lock();
     }
   }
