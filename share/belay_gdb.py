@@ -82,8 +82,17 @@ def find_printer(value: gdb.Value) -> Printer | None:
     if value.type.strip_typedefs().code == gdb.TYPE_CODE_REF:
         value = value.referenced_value()
     type_ = value.type.strip_typedefs()
+    if type_.code == gdb.TYPE_CODE_PTR and type_.target().name == "uint8_t" and not value.is_optimized_out:
+        return Printer(f"{int(value):#x}")  # a GM_ADDR is no string
     make = PRINTERS.get((type_.tag or "").partition("<")[0])
     return make(value.cast(type_)) if make and not value.is_optimized_out else None
+
+
+class Block(gdb.Function):
+    """$block() is the number of the block that the current thread is running."""
+
+    def invoke(self, *arguments: gdb.Value) -> gdb.Value:
+        return gdb.parse_and_eval("(long)belay_block_index")
 
 
 def is_users(frame: gdb.Frame) -> bool:
@@ -110,6 +119,7 @@ def explain(event: gdb.StopEvent) -> None:
         gdb.execute("frame")
 
 
+Block("block")
 gdb.pretty_printers.append(find_printer)
 gdb.events.stop.connect(explain)
 gdb.execute("set print thread-events off")

@@ -45,7 +45,7 @@ CompileFlags:
   Add:
     - {}
 Diagnostics:
-  Suppress: [kern_call_not_global_function]
+  Suppress: [kern_call_not_global_function, ref_bad_target]
 )",
                      fmt::join(flags, "\n    - "));
 }

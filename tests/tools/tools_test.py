@@ -33,7 +33,7 @@ class Tools(harness.Case):
         self.write(NAME, SOURCE)
 
     def test_gdb_breaks_prints_and_stops_at_a_finding(self):
-        commands = f"""break '{NAME}':10
+        commands = f"""break '{NAME}':10 if $block() == 0
             run
             print factor
             print other
@@ -67,11 +67,11 @@ class Tools(harness.Case):
 
     def test_clangd_finds_only_real_errors(self):
         self.write(".clangd", self.expect(self.belay("cc", "--clangd", "-DCOUNT=1"), 0).stdout)
-        self.write(NAME, SOURCE + "void Wrong() { Halve<8><<<1>>>(nullptr, 1); }\n")
+        self.write(NAME, "#include <algorithm>\n" + SOURCE + "void Wrong() { Halve<8><<<1>>>(nullptr, 1); }\n")
         result = self.execute("clangd", f"--check={NAME}", "--check-lines=1")
         errors = [line for line in result.stderr.splitlines() if line.startswith("E[")]
         self.assertEqual(len(errors), 1, result.stderr)
-        self.assertIn("Line 18: no matching function for call to 'Halve'", errors[0])
+        self.assertIn("Line 19: no matching function for call to 'Halve'", errors[0])
 
     def test_sarif(self):
         result = self.belay("run", "-g", "-O0", "-DCOUNT=1", "--sarif", "out.sarif", NAME)

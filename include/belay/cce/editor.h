@@ -3,6 +3,8 @@
 
 // The libraries' headers would otherwise look for CUDA's.
 #undef __CUDA__
+// clang wraps some standard headers in its own, which use this.
+#define __device__ __attribute__((device))
 
 #include "belay/cce/builtins.h"
 #include "belay/isa/at_start.h"
