@@ -1,5 +1,7 @@
 #include "lower/workbench.h"
 
+#include "machine/tracer.h"
+
 namespace belay::lower {
 namespace {
 
@@ -33,6 +35,7 @@ Operand Value::Over(uint32_t all_rows, uint32_t all_columns) const {
 }
 
 Workbench::Workbench(Core& core, const Local* scratch, bool needs_scratch) : pieces_(core) {
+  if (core.tracer() != nullptr) core.tracer()->Assume();
   if (!needs_scratch || (scratch != nullptr && scratch->space == Space::kImmediate)) return;
   const Local place = scratch != nullptr ? *scratch : ImplicitScratch(core, kBlockBytes);
   CheckUbTensor(core, place, "scratch");

@@ -34,7 +34,7 @@ struct Value {
 
 class Workbench {
  public:
-  // The vendor's scratch sizes are not published. belay spoils this much of it, enough to show who else uses it.
+  // belay spoils this much of a call's scratch, enough to show who else uses it.
   static constexpr uint32_t kScratchBytes = kRepeatBytes;
 
   Workbench(Core& core, const Local* scratch, bool needs_scratch = true);

@@ -210,6 +210,13 @@ class Solver {
     if (slots < 1 || (step_m * step_n > 1 && step_k < k_steps)) return std::nullopt;
     if (holds_a && (step_m > 3 || k_steps > 3 || step_k < k_steps)) return std::nullopt;
 
+    // The vendor's tilings load one operand in longer stretches than the other: mostly the one whose rows run along k
+    // or, of two such, the larger. Only the profile depends on it.
+    const bool a_along_k = !request_.a.isTrans;
+    const bool a_leads = a_along_k != request_.b.isTrans ? a_along_k : a_bytes > b_bytes;
+    const int64_t shorter = copies == 1 ? step_k : CeilDiv(step_k, 2);
+    const auto [step_a, step_b] = a_leads ? std::pair(step_k, shorter) : std::pair(shorter, step_k);
+
     TCubeTiling tiling = given;
     const auto set = [](int32_t& field, int64_t value) { field = static_cast<int32_t>(value); };
     set(tiling.usedCoreNum, std::min<int64_t>(Cores(share.m, share.n, share.k), request_.cores));
@@ -225,14 +232,14 @@ class Solver {
     set(tiling.baseK, base.k);
     set(tiling.stepM, step_m);
     set(tiling.stepN, step_n);
-    set(tiling.stepKa, step_k);
-    set(tiling.stepKb, step_k);
-    set(tiling.depthA1, step_m * step_k * copies);
-    set(tiling.depthB1, step_n * step_k * copies);
+    set(tiling.stepKa, step_a);
+    set(tiling.stepKb, step_b);
+    set(tiling.depthA1, step_m * step_a * copies);
+    set(tiling.depthB1, step_n * step_b * copies);
     set(tiling.dbL0A, 2 * a_bytes <= room.l0a ? 2 : 1);
     set(tiling.dbL0B, 2 * b_bytes <= room.l0b ? 2 : 1);
     set(tiling.dbL0C, 1);
-    set(tiling.shareL1Size, step_bytes * step_k * copies + extras);
+    set(tiling.shareL1Size, tiling.depthA1 * a_bytes + tiling.depthB1 * b_bytes + extras);
     set(tiling.shareL0CSize, sum_bytes);
     tiling.batchM = tiling.batchN = tiling.singleBatchM = tiling.singleBatchN = 1;
     return tiling;

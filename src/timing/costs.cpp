@@ -12,8 +12,33 @@ constexpr double kGatherLanes = 5;
 constexpr double kSortLanes = 2;
 constexpr double kFixpipeLanes = 64;
 constexpr double kReductionCycles = 7;
+constexpr double kBlockGatherCycles = 3;
 
 uint64_t Runs(const Region& region) { return uint64_t{region.count[0]} * region.count[1] * region.count[2]; }
+
+// A copy that picks elements out of its source is a GatherMask.
+bool Picks(const Instruction& piece) {
+  const Operand& src = piece.src[0];
+  return piece.op == Op::kCompress || (piece.op == Op::kCopy && src.space == Space::kUb && src.count[0] > 1 &&
+                                       src.bytes < src.stride[0] && src.stride[0] < kBlockBytes);
+}
+
+// The operand whose shape decides how many repeats a piece takes.
+const Operand& Steering(const Instruction& piece) {
+  const bool by_source = IsReduction(piece.op) || IsComparison(piece.op) || Picks(piece) ||
+                         (piece.op == Op::kConvert && SizeOf(piece.src[0].type) > SizeOf(piece.dst.type));
+  return by_source ? piece.src[0] : piece.dst;
+}
+
+// The axis along which short runs lie closest, and would share a repeat.
+int BlockAxis(const Operand& operand) {
+  int best = 0;
+  for (int axis = 1; axis < Region::kAxes; ++axis) {
+    if (operand.count[axis] > 1 && (operand.count[best] == 1 || operand.stride[axis] < operand.stride[best]))
+      best = axis;
+  }
+  return best;
+}
 
 // The blocks that one operand touches in a repeat.
 struct Blocks {
@@ -43,10 +68,10 @@ Banking BankingOf(const Blocks& written, std::span<const Blocks> read) {
 }
 
 Banking BankingOf(const Instruction& piece) {
-  const auto blocks = [](const Operand& operand) {
+  const auto blocks = [axis = BlockAxis(Steering(piece))](const Operand& operand) {
     const bool spaced = operand.bytes <= kBlockBytes;
-    return Blocks{operand.address / kBlockBytes, spaced ? operand.stride[0] / kBlockBytes : 1,
-                  std::min<uint32_t>(spaced ? operand.count[0] : operand.bytes / kBlockBytes, kBlocksPerRepeat)};
+    return Blocks{operand.address / kBlockBytes, spaced ? operand.stride[axis] / kBlockBytes : 1,
+                  std::min<uint32_t>(spaced ? operand.count[axis] : operand.bytes / kBlockBytes, kBlocksPerRepeat)};
   };
   std::array<Blocks, Instruction::kMaxSources> read;
   size_t count = 0;
@@ -110,6 +135,7 @@ double CyclesPerRepeat(const Instruction& piece) {
   using enum Op;
   const double lanes = static_cast<double>(kRepeatBytes) / WidestOf(piece);
   if (IsLibraryFunction(piece.op)) return RecipeOf(piece.op).plain + RecipeOf(piece.op).slow * lanes / kSlowLanes;
+  if (Picks(piece)) return 2;
   if (IsReduction(piece.op)) {
     const Operand& src = piece.src[0];
     const bool within_blocks = src.stride[0] <= kBlockBytes && src.count[0] > 1;
@@ -123,10 +149,8 @@ double CyclesPerRepeat(const Instruction& piece) {
       return lanes / kSlowLanes;
     case kMulAdd:
       return piece.src[1].splat || piece.src[2].address != piece.dst.address ? 1 : 2;
-    case kCompress:
-      return 2;
     case kGather:
-      return lanes / kGatherLanes;
+      return piece.dst.bytes == piece.src[1].elements() * kBlockBytes ? kBlockGatherCycles : lanes / kGatherLanes;
     case kSort32:
     case kMerge:
       return kRepeatBytes / sizeof(uint64_t) / kSortLanes;
@@ -135,20 +159,14 @@ double CyclesPerRepeat(const Instruction& piece) {
   }
 }
 
-// The operand whose shape decides how many repeats a piece takes.
-const Operand& Steering(const Instruction& piece) {
-  const bool by_source = IsReduction(piece.op) || IsComparison(piece.op) || piece.op == Op::kCompress ||
-                         (piece.op == Op::kConvert && SizeOf(piece.src[0].type) > SizeOf(piece.dst.type));
-  return by_source ? piece.src[0] : piece.dst;
-}
-
 // Runs of a block or less go eight to a repeat, and a transposition takes whole squares.
 double RepeatsOf(const Instruction& piece) {
   const Operand& operand = Steering(piece);
   if (piece.op == Op::kTranspose) return CeilDiv(operand.bytes * Runs(operand), kRepeatBytes);
   if (operand.bytes > kBlockBytes) return CeilDiv(operand.bytes, kRepeatBytes) * Runs(operand);
-  const uint64_t spacing = std::clamp<uint64_t>(operand.stride[0], operand.bytes, kBlockBytes);
-  return CeilDiv(spacing * operand.count[0], kRepeatBytes) * operand.count[1] * operand.count[2];
+  const int axis = BlockAxis(operand);
+  const uint64_t spacing = std::clamp<uint64_t>(operand.stride[axis], operand.bytes, kBlockBytes);
+  return CeilDiv(spacing * operand.count[axis], kRepeatBytes) * (Runs(operand) / operand.count[axis]);
 }
 
 }  // namespace
@@ -209,10 +227,6 @@ void Cost::Add(const Instruction& piece) {
 void Cost::AddTransfer(const Instruction& piece, const Operand& in_gm) {
   constexpr uint32_t kMostRows = (1 << 24) - 1;
   if (piece.pipe == Pipe::kFix) moving_ += in_gm.elements() * Runs(in_gm) / kFixpipeLanes;
-  if (piece.op == Op::kGather) {
-    composite = true;
-    return transfers.push_back({in_gm.address, 0, SizeOf(piece.dst.type), piece.dst.elements() * Runs(piece.dst)});
-  }
   uint64_t bytes = in_gm.bytes;
   std::array<Axis, Region::kAxes> axes;
   size_t used = 0;
@@ -273,7 +287,7 @@ void Cost::AddProduct(const Instruction& piece) {
 void Cost::AddVector(const Instruction& piece) {
   const bool in_latch =
       piece.dst.space == Space::kLatch || std::ranges::count(piece.reads(), Space::kLatch, &Operand::space) > 0;
-  const bool moves = piece.op == Op::kCopy || piece.op == Op::kFill || piece.op == Op::kSaturate;
+  const bool moves = (piece.op == Op::kCopy && !Picks(piece)) || piece.op == Op::kFill || piece.op == Op::kSaturate;
   const Operand& steering = Steering(piece);
   const double rate = CyclesPerRepeat(piece);
   if (!moves) operations += steering.elements() * Runs(steering);
@@ -284,8 +298,7 @@ void Cost::AddVector(const Instruction& piece) {
     return;
   }
 
-  composite = composite || in_latch || IsLibraryFunction(piece.op);
-  if (piece.op == Op::kCopy && !in_latch && piece.dst.address == piece.src[0].address) return;
+  if (moves && piece.op != Op::kFill && !in_latch && piece.dst.address == piece.src[0].address) return;
   const double repeats = RepeatsOf(piece);
   if (moves && in_latch) {
     moving_ = std::max(moving_, repeats);
@@ -302,17 +315,20 @@ void Cost::AddVector(const Instruction& piece) {
     arithmetic_ += repeats * rate;
   }
   // One value for each row is first spread over a block.
-  if (std::ranges::any_of(piece.reads(),
-                          [](const Operand& src) { return src.splat && src.space != Space::kImmediate; })) {
+  const auto spreads = [](const Operand& src) { return src.splat && src.space != Space::kImmediate; };
+  if (piece.op != Op::kFill && std::ranges::any_of(piece.reads(), spreads)) {
     arithmetic_ += CeilDiv(Runs(piece.dst), kBlocksPerRepeat);
     ++instructions;
   }
+  composite = composite || instructions > 0;
   arithmetic_ += instructions * (chip_.vector.gap + chip_.vector.latency);
 
   if (!chip_.bank_conflicts || (!IsElementwise(piece.op) && !IsComparison(piece.op))) return;
   const Banking banking = BankingOf(piece);
-  (banking.cause == Conflict::kNone ? arithmetic_ : conflict_cycles) += repeats * std::max(0.0, banking.cycles - rate);
-  conflict = std::max(conflict, banking.cause);
+  // Here the strides are not the user's, so only the places of two sources are worth advice.
+  const bool avoidable = banking.cause == Conflict::kTwoSources;
+  (avoidable ? conflict_cycles : arithmetic_) += repeats * std::max(0.0, banking.cycles - rate);
+  if (avoidable) conflict = banking.cause;
 }
 
 }  // namespace belay::timing

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
+#include "report/diagnostic.h"
 
 namespace belay::timing {
 namespace {
@@ -91,11 +91,7 @@ std::vector<Estimate::Line> LinesOf(const Run& run, Places& places) {
 const std::vector<report::Location>& Places::Chain(const report::Site* site) {
   const auto [entry, fresh] = chains_.try_emplace(site);
   if (!fresh) return entry->second;
-  std::error_code ignored;
-  const std::string here = std::filesystem::current_path(ignored).string() + "/";
-  for (report::Location& place : entry->second = report::Locate(site)) {
-    if (place.file.starts_with(here)) place.file.erase(0, here.size());
-  }
+  for (report::Location& place : entry->second = report::Locate(site)) place.file = report::ShortPath(place.file);
   return entry->second;
 }
 

@@ -27,6 +27,9 @@ MemorySystem::Service MemorySystem::Serve(const Rows& rows, bool stores, bool by
   uint64_t traffic = 0;
   uint64_t straddling = 0;
   uint64_t hit_bytes = 0;
+  double served = now;
+  const uint64_t arrivals_before = cache_.arrivals();
+  uint64_t arrivals = arrivals_before;
   for (uint64_t row = 0, begin = rows.address; row < rows.count; ++row, begin += rows.pitch) {
     const uint64_t first = begin / kLineBytes;
     const uint64_t lines = (begin + rows.bytes - 1) / kLineBytes - first + 1;
@@ -37,7 +40,15 @@ MemorySystem::Service MemorySystem::Serve(const Rows& rows, bool stores, bool by
     traffic += moved;
     straddling += moved - rounded;
     uint64_t misses = bypass ? lines : 0;
-    for (uint64_t line = first; line < first + lines && !bypass; ++line) misses += cache_.Touch(line, stores) ? 0 : 1;
+    for (uint64_t line = first; line < first + lines && !bypass; ++line) {
+      const uint64_t arrival = cache_.Touch(line, stores);
+      if (arrival > arrivals) {
+        ++misses;
+      } else if (arrivals - arrival < kLinesInFlight && !stores) {
+        served = std::max(served, filled_[arrival % kLinesInFlight]);
+      }
+    }
+    arrivals = cache_.arrivals();
     if (stores && !bypass) misses = 0;
     if (misses == 0) {
       near_bytes += moved;
@@ -47,11 +58,10 @@ MemorySystem::Service MemorySystem::Serve(const Rows& rows, bool stores, bool by
     // The line that it shares with its neighbour is fetched again.
     if (straddles) misses = std::min(lines, misses + 1);
     const uint64_t missed = std::min(moved, misses * kLineBytes);
-    const double fetched = std::max<double>(missed, chip_.least_hbm_bytes);
     near_bytes += moved - missed;
     hit_bytes += rows.bytes - std::min<uint64_t>(missed, rows.bytes);
-    far_bytes += fetched;
-    hbm_bytes += bypass ? fetched : misses * kLineBytes;
+    far_bytes += std::max<double>(missed, chip_.least_miss_bytes);
+    hbm_bytes += bypass ? std::max<double>(missed, chip_.least_hbm_bytes) : misses * kLineBytes;
   }
 
   const uint64_t written_back = cache_.TakeWriteBacks() * kLineBytes;
@@ -61,7 +71,6 @@ MemorySystem::Service MemorySystem::Serve(const Rows& rows, bool stores, bool by
   if (bypass && stores) hbm_bytes *= chip_.write_back_cost;
   if (bypass && FollowsAnotherCore(rows.address, core, now)) hbm_bytes *= chip_.same_address_cost;
 
-  double served = now;
   const auto queue = [&](double& free, double& busy, double cycles) {
     if (cycles == 0) return;
     busy += cycles;
@@ -72,8 +81,12 @@ MemorySystem::Service MemorySystem::Serve(const Rows& rows, bool stores, bool by
   queue(l2_free_, totals_.l2_busy, traffic / l2_rate_);
   const double near_rate = stores ? chip_.store_rate : chip_.hit_rate;
   const double port = std::max(near_bytes / near_rate + far_bytes / chip_.miss_rate, rows.count * chip_.row_gap);
+  for (uint64_t arrival = arrivals_before + 1; arrival <= arrivals; ++arrival) {
+    filled_[arrival % kLinesInFlight] = stores ? 0 : std::max(served, now + port);
+  }
   const double ideal = hit_bytes / near_rate + (rows.bytes * rows.count - hit_bytes) / chip_.miss_rate;
-  return {port, served, rows.bytes < kLineBytes ? port - ideal : 0, straddling};
+  return {port, served, chip_.gm_latency + (far_bytes > 0 ? chip_.hbm_latency : 0),
+          rows.bytes < kLineBytes ? port - ideal : 0, straddling};
 }
 
 }  // namespace belay::timing

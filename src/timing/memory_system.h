@@ -20,8 +20,10 @@ class L2Cache {
 
   uint64_t bytes() const { return uint64_t{capacity_} * kLineBytes; }
 
-  // Returns whether the line was there, which it now is.
-  bool Touch(uint64_t line, bool writes) {
+  uint64_t arrivals() const { return arrivals_; }
+
+  // Returns the number of the line's arrival, from 1. If it was not there, it arrives now.
+  uint64_t Touch(uint64_t line, bool writes) {
     if (line / kPageLines != page_number_) [[unlikely]] {
       TurnTo(line / kPageLines);
     }
@@ -33,7 +35,7 @@ class L2Cache {
       write_backs_ += std::exchange(dirty_[newest_], 0);
     }
     if (writes) dirty_[hit ? arrival % capacity_ : newest_] = 1;
-    return hit;
+    return arrival;
   }
 
   // The written lines that have left since the last call.
@@ -64,6 +66,7 @@ class MemorySystem {
   struct Service {
     double port_cycles;   // for which the core's own port is taken
     double served;        // when L2 and HBM are through with it
+    double latency;       // from then until its last byte arrives
     double overhead;      // of the port's cycles, those that are due to rows being short
     uint64_t straddling;  // bytes moved only because rows cross the ends of lines
   };
@@ -90,6 +93,8 @@ class MemorySystem {
   const Totals& totals() const { return totals_; }
 
  private:
+  static constexpr uint64_t kLinesInFlight = 4096;
+
   struct Visit {
     uint64_t address = 0;
     uint32_t core = 0;
@@ -105,6 +110,8 @@ class MemorySystem {
   double hbm_free_ = 0;
   double l2_free_ = 0;
   std::array<Visit, 251> visits_;
+  // When the latest lines to arrive are in L2, in a ring by their numbers. A hit on one that is on its way must wait.
+  std::vector<double> filled_ = std::vector<double>(kLinesInFlight);
   Totals totals_;
 };
 

@@ -12,7 +12,7 @@ function make(tag, properties, ...children) {
 }
 
 function link(place) {
-  return place.file ? make("a", { onclick: () => jumpTo(place) }, `${where(place)}: `) : "";
+  return place?.file ? make("a", { onclick: () => jumpTo(place) }, `${where(place)}: `) : "";
 }
 
 function showTip(text, event) {
@@ -97,13 +97,19 @@ function showPipes() {
 function showBuffers() {
   const palette = Object.values(COLOURS).slice(1);
   const spaces = [...new Set(launch.buffers.map((buffer) => buffer.space))].sort();
+  const writers = [...new Set(launch.buffers.filter((buffer) => buffer.count === 0).map((buffer) => buffer.site))];
+  const colourOf = (site) => palette[writers.indexOf(site) % palette.length];
+  const legend = new Map(launch.buffers.map((buffer) => [`${buffer.site} ${buffer.space}`, buffer]));
+  byId("legend").replaceChildren(...[...legend.values()].map(({ site, space, bytes, count }) => make("li", {},
+    make("span", { style: count > 0 ? "" : `color: ${colourOf(site)}` }, count > 0 ? "□ " : "■ "), link(launch.sites[site].chain[0]),
+    `${launch.sites[site].call}, ${count > 0 ? `${count} × ` : ""}${bytes} bytes of ${space}`)));
   byId("buffers").replaceChildren(...spaces.flatMap((space) => {
     const own = launch.buffers.filter((buffer) => buffer.space === space).sort((a, b) => b.count - a.count || b.bytes - a.bytes);
     const { capacity } = own[0];
     const boxes = own.flatMap((buffer) => Array.from({ length: Math.max(buffer.count, 1) }, (_, n) => {
       const site = launch.sites[buffer.site];
       const begin = buffer.begin + n * buffer.bytes;
-      const colour = buffer.count > 0 ? "none" : palette[buffer.site % palette.length];
+      const colour = buffer.count > 0 ? "none" : colourOf(buffer.site);
       return make("div", {
         className: buffer.count > 0 ? "reserved" : "written",
         style: `left: ${(100 * begin) / capacity}%; width: ${(100 * buffer.bytes) / capacity}%; background: ${colour}`,

@@ -20,13 +20,13 @@ struct Parameters {
   bool calibrated = true;
 
   double launch = 900;    // read
-  double dispatch = 150;  // fit: for each block
+  double dispatch = 150;  // read: for each block
 
   double issue = 4;                   // read: of an instruction
   double flag_issue = 1.5;            // read: of a flag or a barrier
   double queue_call = 10;             // guess: what TQue adds to a flag
-  double scalar_access = 11;          // fit: a load or a store, with the arithmetic around it
-  double matmul_step = 350;           // fit: the Matmul library's own code for each base tile of A and B
+  double scalar_access = 11.3;        // fit: a load or a store, with the arithmetic around it
+  double matmul_step = 350;           // read: the Matmul library's own code for each base tile of A and B
   double constant_matmul_step = 165;  // read: the same with a tiling known at compile time
 
   Overhead vector = {8, 14};  // read, but only the sum
@@ -38,18 +38,20 @@ struct Parameters {
   double float_passes = 2;    // manual: cycles for a fractal of floats
   bool bank_conflicts = true;
 
-  double gm_latency = 190;  // fit; also what a signal between cores takes, which is a guess
-  double copy_gap = 21;     // fit: the least that a copy holds its pipe
-  double row_gap = 3.4;     // fit: the same for each of its rows
-  double hit_rate = 110;    // fit: one core reading L2
-  double miss_rate = 32;    // fit: one core reading HBM
-  double store_rate = 86;   // platform: one core writing L2
+  double gm_latency = 132;        // fit; also what a signal between cores takes, which is a guess
+  double hbm_latency = 61;        // fit: what a miss adds
+  double copy_gap = 21.1;         // fit: the least that a copy holds its pipe
+  double row_gap = 3.44;          // fit: the same for each of its rows
+  double least_miss_bytes = 284;  // fit: what a shorter row that misses costs its core
+  double hit_rate = 110;          // platform: one core reading L2
+  double miss_rate = 32;          // platform: one core reading HBM
+  double store_rate = 86;         // platform: one core writing L2
 
-  double hbm_gb_per_s = 1490;      // fit
-  double l2_gb_per_s = 5200;       // fit
-  double write_back_cost = 1.5;    // fit: of a line written to HBM, against one read
-  double least_hbm_bytes = 220;    // fit: what a shorter request costs
-  double same_address_cost = 1.5;  // fit: of a request to HBM that another core has just made
+  double l2_gb_per_s = 5200;        // manual
+  double hbm_gb_per_s = 1404;       // fit
+  double write_back_cost = 1.78;    // fit: of a line written to HBM, against one read
+  double least_hbm_bytes = 194;     // fit: what a shorter request past L2 costs HBM
+  double same_address_cost = 1.69;  // fit: of such a request that another core has just made
 
   double Microseconds(double cycles) const { return cycles / megahertz; }
   double PerCycle(double gb_per_s) const { return gb_per_s * 1000 / megahertz; }

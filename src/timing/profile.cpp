@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <future>
+
 #include "machine/scheduler.h"
 #include "timing/exports.h"
 
@@ -107,10 +109,14 @@ void Profile::Write(const std::filesystem::path& folder, std::string_view soc,
   const std::lock_guard lock(state_->mutex);
   const std::vector<Described> launches = state_->Launches();
   const std::span detailed = std::span(launches).first(std::min(launches.size(), kMostTimelines));
+  const std::string data = ToPageData(soc, detailed, state_->places, findings);
+  // The trace is as much work as all the rest.
+  std::future<void> trace = std::async(std::launch::async, [&] {
+    WriteFile(folder / "trace.json", [&](std::FILE* file) { WriteTrace(file, launches, state_->places); });
+  });
   WriteFile(folder / "summary.json", [&](std::FILE* file) { std::fputs(ToSummary(soc, launches).c_str(), file); });
-  WriteFile(folder / "trace.json", [&](std::FILE* file) { WriteTrace(file, launches, state_->places); });
-  WriteFile(folder / "report.html",
-            [&](std::FILE* file) { WritePage(file, ToPageData(soc, detailed, state_->places, findings), detailed); });
+  WriteFile(folder / "report.html", [&](std::FILE* file) { WritePage(file, data, detailed); });
+  trace.get();
 }
 
 }  // namespace belay::timing

@@ -330,19 +330,19 @@ class Simulation {
       rest.address += slice.count * rest.pitch;
       rest.count -= slice.count;
     }
-    const auto [port_cycles, served, overhead, straddling] =
+    const auto [port_cycles, served, latency, overhead, straddling] =
         memory_.Serve(slice, (event.detail & kStore) != 0, (event.detail & kBypass) != 0, core.number, now_);
     activity.straddling += straddling;
     activity.overhead += overhead;
     // The port may have requests in flight for as long as one takes.
-    unit.free = std::max(start + port_cycles, served - chip_.gm_latency);
+    unit.free = std::max(start + port_cycles, served - latency);
     if (rest.count > 0) return Transfer(core, pipe, entry, unit.free);
 
     const double begun = *std::exchange(unit.copy_start, std::nullopt);
     const double least = (event.detail & kContinues) != 0 ? 0 : std::max<double>(chip_.copy_gap, event.amount);
     const double free = std::max(unit.free, begun + least);
-    activity.overhead += free - unit.free + chip_.gm_latency - std::clamp(unit.done - begun, 0.0, chip_.gm_latency);
-    Occupy(core, pipe, event.site, begun, free, std::max(free, served) + chip_.gm_latency);
+    activity.overhead += free - unit.free + latency - std::clamp(unit.done - begun, 0.0, latency);
+    Occupy(core, pipe, event.site, begun, free, std::max(free, served) + latency);
     return true;
   }
 

@@ -6,15 +6,10 @@
 namespace belay::timing {
 namespace {
 
+using report::Printable;
+
 constexpr size_t kMostLines = 5;
 constexpr size_t kMostTimes = 12;
-
-// Users' text must not steer the terminal.
-std::string Printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return text;
-}
 
 std::string Where(const report::Location& place) {
   return place.file.empty() ? "belay" : Printable(fmt::format("{}:{}", place.file, place.line));

@@ -1,7 +1,9 @@
 // The two files that hold timelines. Both can be large, so they are written as they are made.
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include <boost/beast/core/detail/base64.hpp>
+#include <charconv>
+#include <cmath>
 
 #include "timing/exports.h"
 
@@ -39,83 +41,86 @@ void PutBase64(std::FILE* file, std::span<const std::byte> bytes) {
 class Trace {
  public:
   Trace(std::FILE* file, Places& places) : file_(file), places_(places) {
-    Add(FMT_COMPILE(R"({{"displayTimeUnit":"ns","traceEvents":[)"
-                    "\n"
-                    R"({{"ph":"M","pid":0,"name":"process_name","args":{{"name":"launches"}}}})"));
+    Add(R"({"displayTimeUnit":"ns","traceEvents":[{"ph":"M","pid":0,"name":"process_name","args":{"name":"launches"}})");
   }
   Trace(const Trace&) = delete;
   ~Trace() {
-    Put(file_, {text_.data(), text_.size()});
-    Put(file_, "\n]}\n");
+    Add("\n]}\n");
+    Flush();
   }
 
   // Launches follow each other with no gap.
   void Launch(const Run& run) {
     // Whole nanoseconds, so that rounding never makes neighbours overlap.
-    const auto time = [&](double cycles) { return start_ + std::lround(1000 * run.chip.Microseconds(cycles)); };
+    const auto time = [&, scale = 1000 * run.chip.Microseconds(1)](double cycles) {
+      return start_ + std::lrint(scale * cycles);
+    };
     const int64_t end = time(run.outcome.cycles);
-    Slice(0, 0, start_, end, fmt::format(R"("name":{})", ToJsonString(run.kernel)));
+    Add(",\n", R"({"pid":0,"tid":0,"ts":)", start_, R"(e-3,"ph":"X","dur":)", end - start_, R"(e-3,"name":)",
+        ToJsonString(run.kernel), "}");
     std::vector<std::string> labels;
     for (const SiteFacts& facts : run.sites) {
       const report::Location place = places_.Of(facts.site);
-      labels.push_back(fmt::format(R"("name":{},"args":{{"at":{}}})", ToJsonString(facts.site->call.name),
+      labels.push_back(fmt::format(R"("name":{},"args":{{"at":{}}}}})", ToJsonString(facts.site->call.name),
                                    ToJsonString(fmt::format("{}:{}", place.file, place.line))));
     }
     std::vector<int64_t> lane_ends(run.outcome.lanes.size());
+    openings_.resize(std::max(openings_.size(), lane_ends.size()));
     for (const Span& span : run.outcome.timeline.spans()) {
-      NameLane(run, span.lane);
       const int64_t from = std::max(time(span.start), lane_ends[span.lane]);
       const int64_t to = lane_ends[span.lane] = std::clamp(time(span.start + span.length), from, std::max(from, end));
-      Slice(span.lane / kPipes + 1, span.lane + 1, from, to, labels[span.site], span.waits_for != kNoLane);
-      if (span.waits_for == kNoLane || to == from) continue;
+      const bool waits = span.waits_for != kNoLane;
+      Add(Opening(run, span.lane), from, R"(e-3,"ph":"X","dur":)", to - from,
+          waits ? R"(e-3,"cat":"wait",)" : R"(e-3,"cat":"work",)", labels[span.site]);
+      if (!waits || to == from) continue;
       // An arrow joins the slices around its two times, which are just before the set and the wait's end.
-      NameLane(run, span.waits_for);
-      Arrow("\"s\"", span.waits_for, std::min(to - 1, time(span.start + span.length - span.flight) - 1), ++arrows_);
-      Arrow(R"("f","bp":"e")", span.lane, to - 1, arrows_);
+      const int64_t set = std::min(to, time(span.start + span.length - span.flight));
+      constexpr std::string_view kRest = R"(,"cat":"flag","name":"flag"})";
+      Add(Opening(run, span.waits_for), set - 1, R"(e-3,"ph":"s","id":)", ++arrows_, kRest);
+      Add(Opening(run, span.lane), to - 1, R"(e-3,"ph":"f","bp":"e","id":)", arrows_, kRest);
     }
     start_ = end;
   }
 
  private:
-  template <typename Format, typename... Args>
-  void Add(const Format& format, const Args&... args) {
-    constexpr size_t kAtOnce = 1 << 16;
-    fmt::format_to(fmt::appender(text_), format, args...);
-    if (text_.size() < kAtOnce) return;
-    Put(file_, {text_.data(), text_.size()});
-    text_.clear();
-  }
+  static constexpr size_t kLongestNumber = 20;
 
-  void NameLane(const Run& run, Lane lane) {
-    if (lane >= named_.size()) named_.resize(lane + 1);
-    if (std::exchange(named_[lane], 1) != 0) return;
+  // There may be millions of events, and a format string takes several times as long.
+  template <typename... Parts>
+  [[gnu::always_inline]] void Add(const Parts&... parts) {
+    (Append(parts), ...);
+  }
+  [[gnu::always_inline]] void Append(std::string_view text) {
+    if (text.size() > buffer_.size() - used_) [[unlikely]] {
+      Flush();
+      return Put(file_, text);
+    }
+    std::memcpy(&buffer_[std::exchange(used_, used_ + text.size())], text.data(), text.size());
+  }
+  void Append(int64_t number) {
+    if (kLongestNumber > buffer_.size() - used_) Flush();
+    used_ = std::to_chars(&buffer_[used_], &buffer_[used_ + kLongestNumber], number).ptr - buffer_.data();
+  }
+  void Flush() { Put(file_, {buffer_.data(), std::exchange(used_, 0)}); }
+
+  // How the lane's events begin. Its first also names it.
+  const std::string& Opening(const Run& run, Lane lane) {
+    std::string& opening = openings_[lane];
+    if (!opening.empty()) return opening;
     const uint32_t core = lane / kPipes;
-    Add(FMT_COMPILE(",\n"
-                    R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":"{}"}}}},)"
-                    "\n"
-                    R"({{"ph":"M","pid":{},"tid":{},"name":"thread_name","args":{{"name":"{}"}}}})"),
-        core + 1, CoreName(run.grid, core), core + 1, lane + 1, Name(static_cast<Pipe>(lane % kPipes)));
-  }
-
-  // Times are in microseconds, and an exponent is quicker to write than a fraction.
-  void Slice(int process, int thread, int64_t from, int64_t to, std::string_view label, bool waits = false) {
-    Add(FMT_COMPILE(",\n"
-                    R"({{"ph":"X","pid":{},"tid":{},"ts":{}e-3,"dur":{}e-3,"cat":"{}",{}}})"),
-        process, thread, from, to - from, std::string_view(waits ? "wait" : "work"), label);
-  }
-
-  void Arrow(std::string_view phase, Lane lane, int64_t at, uint64_t id) {
-    Add(FMT_COMPILE(",\n"
-                    R"({{"ph":{},"pid":{},"tid":{},"ts":{}e-3,"id":{},"cat":"flag","name":"flag"}})"),
-        phase, lane / kPipes + 1, lane + 1, at, id);
+    opening = fmt::format(",\n{{\"pid\":{},\"tid\":{},\"ts\":", core + 1, lane + 1);
+    Add(opening, R"(0,"ph":"M","name":"process_name","args":{"name":")", CoreName(run.grid, core), "\"}}");
+    Add(opening, R"(0,"ph":"M","name":"thread_name","args":{"name":")", Name(static_cast<Pipe>(lane % kPipes)), "\"}}");
+    return opening;
   }
 
   std::FILE* file_;
   Places& places_;
-  fmt::memory_buffer text_;
-  std::vector<uint8_t> named_;
+  std::string buffer_ = std::string(1 << 16, 0);
+  size_t used_ = 0;
+  std::vector<std::string> openings_;
   int64_t start_ = 0;
-  uint64_t arrows_ = 0;
+  int64_t arrows_ = 0;
 };
 
 }  // namespace
