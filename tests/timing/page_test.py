@@ -29,7 +29,8 @@ __global__ __vector__ void Kernel(GM_ADDR address, int turns) {{
 }}
 int main(int, char** arguments) {{
   static float values[4096 * 64];
-  for (int turns : {{__builtin_strlen(arguments[1]) == 1 ? 4 : 500000, 2}}) Kernel(reinterpret_cast<uint8_t*>(values), turns);
+  const int first = __builtin_strlen(arguments[1]) == 1 ? 4 : 500000;
+  for (int turns : {{first, 2}}) Kernel(reinterpret_cast<uint8_t*>(values), turns);
 }}
 """
 NAME = "<b>算子 &.asc"
@@ -119,7 +120,8 @@ class Page(harness.Case):
         x, y = browser.value("""{
           const { spans, canvas } = timeline, box = canvas.getBoundingClientRect();
           const row = spans.lanes.findIndex((lane) => lane.pipe === "V"), lane = spans.lanes[row];
-          const i = lane.indices.slice(spans.after(lane, (timeline.from + timeline.to) / 2)).find((i) => spans.waitsFor(i) < 0);
+          const later = lane.indices.slice(spans.after(lane, (timeline.from + timeline.to) / 2));
+          const i = later.find((i) => spans.waitsFor(i) < 0);
           [box.left + timeline.x(spans.start(i) + spans.length(i) / 2), box.top + timeline.y(row + 0.5)];
         }""")
         return x, y

@@ -165,10 +165,8 @@ class Command(harness.Case):
 
     def test_says_when_there_is_nothing_to_estimate(self) -> None:
         stuck = "__global__ __vector__ void K() { WaitFlag<HardEvent::V_S>(0); }"
-        self.write(
-            "k.asc",
-            f'#include "kernel_operator.h"\nusing namespace AscendC;\n{stuck}\nint main(int n, char**) {{ if (n > 1) K(); }}',
-        )
+        main = "int main(int n, char**) { if (n > 1) K(); }"
+        self.write("k.asc", f'#include "kernel_operator.h"\nusing namespace AscendC;\n{stuck}\n{main}')
         self.expect(self.belay("profile", "-o", "out", "k.asc"), 0, "no kernel was launched")
         self.expect(self.belay("profile", "-o", "out", "k.asc", "--", "go"), 66, "K has no estimate")
         self.assertEqual(json.loads((self.folder / "out/summary.json").read_text())["launches"], [])
