@@ -36,7 +36,7 @@ CoreChecker::CoreChecker(machine::Core& core, LaunchChecker& launch)
 
 void CoreChecker::MakeRoom(Space space) {
   std::unique_ptr<HotRegions>& hot = memory(space).hot;
-  if (!hot) hot = std::make_unique<HotRegions>();
+  if (!hot) hot = std::make_unique<HotRegions>(space);
   if (hot->HasRoom()) return;
   ++generation_;
   for (const Access& access : hot->Take()) {

@@ -41,7 +41,8 @@ class HotRegions {
     }
   };
 
-  HotRegions() { slots_.reserve(kSlots); }
+  // Nothing races in the latch, so its slots need no neighbours.
+  explicit HotRegions(Space space) : races_(space != Space::kLatch) { slots_.reserve(kSlots); }
 
   // Whether all the operands of one more instruction are sure to fit.
   bool HasRoom() const { return slots_.size() + Instruction::kMaxSources < kSlots; }
@@ -59,8 +60,9 @@ class HotRegions {
   // Visits the accesses later than `known` that conflict with this one, with some bytes that they share.
   template <typename Visit>
   void ForEachHazard(const Region& region, Range bounds, Use use, const order::Clock& known, Visit visit) const {
-    for (const Slot& slot : slots_) {
-      if (!slot.bounds.Meets(bounds) || known.Covers(slot.Conflicting(use))) continue;
+    for (uint64_t near = Near(bounds); near != 0; near &= near - 1) {
+      const Slot& slot = slots_[std::countr_zero(near)];
+      if (known.Covers(slot.Conflicting(use))) continue;
       const std::optional<Range> shared = belay::SharedBytes(slot.region, region);
       if (!shared) continue;
       ForEachAccess(slot, [&](const Access& access) {
@@ -86,9 +88,15 @@ class HotRegions {
     }
   }
 
+  // A bit for each slot whose bounds meet these.
+  uint64_t Near(Range bounds) const;
   Slot& Add(const Region& region, Range bounds);
 
+  const bool races_;
   std::vector<Slot> slots_;
+  // The slots' bounds again, side by side for a quick search.
+  std::array<int32_t, kSlots> begins_{};
+  std::array<int32_t, kSlots> ends_{};
   std::array<Slot*, 4 * kSlots> table_{};
 };
 

@@ -266,8 +266,10 @@ void ConvertRows(Type to, Type from, Rounding rounding, bool saturate, const Row
 template <typename T>
 void IotaOf(std::byte* dst, size_t count, T first, T step) {
   const hn::ScalableTag<T> d;
-  for (size_t done = 0; done < count; done += hn::Lanes(d)) {
-    const auto offsets = hn::Mul(hn::Iota(d, static_cast<T>(done)), hn::Set(d, step));
+  const auto stride = hn::Set(d, static_cast<T>(hn::Lanes(d)));
+  auto numbers = hn::Iota(d, 0);
+  for (size_t done = 0; done < count; done += hn::Lanes(d), numbers = hn::Add(numbers, stride)) {
+    const auto offsets = hn::Mul(numbers, hn::Set(d, step));
     StoreRaw(hn::Add(hn::Set(d, first), offsets), dst + done * sizeof(T), count - done);
   }
 }

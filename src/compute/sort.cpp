@@ -78,44 +78,57 @@ HWY_AFTER_NAMESPACE();
 namespace belay::compute {
 namespace {
 
-// Takes the best head of four lists. A key holds the score above the list's number, so one maximum picks both.
+// Takes the best head of four lists. A key holds the score above the list's number, so one maximum picks both. The
+// keys after the heads are ready beforehand, so that each choice waits only for the one before it.
 class Merger {
  public:
   Merger(const Instruction& merge, const Pointers& pointers) : shift_(merge.dst.type == Type::kHalf ? 16 : 0) {
     for (int list = 0; list < merge.sources; ++list) {
-      next_[list] = pointers.src[list];
-      end_[list] = next_[list] + merge.src[list].bytes;
-      keys_[list] = Key(list);
+      lists_[list].next = pointers.src[list];
+      lists_[list].end = pointers.src[list] + merge.src[list].bytes;
+      lists_[list].following = Key(list, 1);
     }
   }
 
-  int best() const {
-    return 3 - static_cast<int>(std::max(std::max(keys_[0], keys_[1]), std::max(keys_[2], keys_[3])) & 3);
-  }
-  bool exhausted(int list) const { return keys_[list] == kExhausted; }
-
-  const std::byte* Take(int list) {
-    next_[list] += sizeof(Record);
-    keys_[list] = Key(list);
-    return next_[list] - sizeof(Record);
+  // Visits each record with its list, and whether it is that list's last, while `visit` returns true.
+  template <typename Visit>
+  void ForEach(Visit visit) {
+    for (int64_t a = Key(0, 0), b = Key(1, 0), c = Key(2, 0), d = Key(3, 0);;) {
+      const int64_t best = std::max(std::max(a, b), std::max(c, d));
+      if (best == kExhausted) return;
+      const auto number = static_cast<int>(~best & 3);
+      List& list = lists_[number];
+      const int64_t following = list.following;
+      if (!visit(list.next, number, following == kExhausted)) return;
+      list.next += sizeof(Record);
+      list.following = Key(number, 1);
+      // Masks, since no processor could predict these choices.
+      const auto renewed = [&](int64_t head) { return head ^ ((head ^ following) & -int64_t{head == best}); };
+      a = renewed(a), b = renewed(b), c = renewed(c), d = renewed(d);
+    }
   }
 
  private:
   static constexpr int64_t kExhausted = INT64_MIN;
 
-  int64_t Key(int list) const {
-    if (next_[list] == end_[list]) return kExhausted;
+  struct List {
+    const std::byte* next;
+    const std::byte* end;
+    int64_t following;
+  };
+
+  int64_t Key(int number, int64_t ahead) const {
+    const List& list = lists_[number];
+    if (list.end - list.next <= ahead * int64_t{sizeof(Record)}) return kExhausted;
     uint32_t bits = 0;
-    std::memcpy(&bits, next_[list], sizeof bits);
+    std::memcpy(&bits, list.next + ahead * sizeof(Record), sizeof bits);
     bits <<= shift_;
-    const int64_t magnitude = bits & INT32_MAX;
-    return 4 * (bits >> 31 != 0 ? -magnitude : magnitude) + 3 - list;
+    const int64_t sign = static_cast<int32_t>(bits) >> 31;
+    return 4 * (((bits & INT32_MAX) ^ sign) - sign) + 3 - number;
   }
 
   int shift_;
-  std::array<const std::byte*, 4> next_{};
-  std::array<const std::byte*, 4> end_{};
-  std::array<int64_t, 4> keys_ = {kExhausted, kExhausted, kExhausted, kExhausted};
+  std::array<List, 4> lists_{};
 };
 
 }  // namespace
@@ -125,20 +138,16 @@ HWY_EXPORT(SortByType);
 void Sort32(Type type, const Rows& rows) { HWY_DYNAMIC_DISPATCH(SortByType)(type, rows); }
 
 void Merge(const Instruction& merge, const Pointers& pointers) {
-  Merger merger(merge, pointers);
-  for (size_t done = 0; done < merge.dst.bytes; done += sizeof(Record)) {
-    std::memmove(pointers.dst + done, merger.Take(merger.best()), sizeof(Record));
-  }
+  std::byte* to = pointers.dst;
+  Merger(merge, pointers).ForEach([&, end = to + merge.dst.bytes](const std::byte* record, int, bool) {
+    std::memmove(to, record, sizeof(Record));
+    return (to += sizeof(Record)) < end;
+  });
 }
 
 std::array<uint32_t, 4> MergeUntilExhausted(const Instruction& merge, const Pointers& pointers) {
-  Merger merger(merge, pointers);
   std::array<uint32_t, 4> taken{};
-  for (int list = merger.best(); !merger.exhausted(list); list = merger.best()) {
-    merger.Take(list);
-    ++taken[list];
-    if (merger.exhausted(list)) break;
-  }
+  Merger(merge, pointers).ForEach([&](const std::byte*, int list, bool last) { return ++taken[list], !last; });
   return taken;
 }
 
