@@ -1,5 +1,7 @@
 """Runs the belay command that came with this package."""
 
+import atexit
+import contextlib
 import hashlib
 import os
 import subprocess
@@ -75,7 +77,8 @@ def failure(result: subprocess.CompletedProcess[str]) -> Error:
 def load_library(arguments: list[str], directory: str, ending: str = "") -> list["_native.Export"]:
     """Builds and loads a library, with C++ added at the end of its first source. It stays for the process's life."""
     __tracebackhide__ = True
-    with tempfile.TemporaryDirectory(prefix="belay-") as scratch:
+    with contextlib.ExitStack() as cleanup:
+        scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="belay-"))
         library = Path(scratch, "kernels.so")
         result = run(["cc", "-shared", "-o", library, f"--exports= {ending}", *arguments], directory)
         if result.returncode != 0:
@@ -86,4 +89,7 @@ def load_library(arguments: list[str], directory: str, ending: str = "") -> list
         with _loading:
             if digest not in _libraries:
                 _libraries[digest] = _native.load(bytes(library))
+                # A debugger reads the file whenever it likes.
+                if any(argument.startswith("-g") for argument in arguments):
+                    atexit.register(cleanup.pop_all().close)
             return _libraries[digest]
