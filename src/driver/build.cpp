@@ -45,7 +45,15 @@ Entry Link(const std::vector<Entry>& units, const CommandLine& line, const Toolc
       cache.Obtain(Hash(Strings{toolchain.identity(), fs::current_path()} + command), [&](const Path& directory) {
         std::set<std::string> inputs;
         std::string warnings;
-        const Strings link = command + Strings{"-o", directory / kProgramFile};
+        Strings link = command + Strings{"-o", directory / kProgramFile};
+        // Where the linker folds the copies of an inline function, the units' address ranges nest, and libbacktrace
+        // then finds no line for the code around them.
+        for (size_t i = 0; i < objects.size() && objects.size() > 1; ++i) {
+          const std::string ungrouped = directory / fmt::format("{}.o", i);
+          toolchain.Run({"ld", "-r", "--force-group-allocation", "-o", ungrouped, objects[i]});
+          *std::ranges::find(link, objects[i]) = ungrouped;
+          objects[i] = ungrouped;
+        }
         std::string trace;
         try {
           trace = toolchain.Run(link + Strings{"-Wl,--trace"});
@@ -62,6 +70,7 @@ Entry Link(const std::vector<Entry>& units, const CommandLine& line, const Toolc
             inputs.insert(file);
           }
         }
+        if (objects.size() > 1) std::ranges::for_each(objects, [](const Path& object) { fs::remove(object); });
         WriteFile(directory / kWarningsFile, warnings);
         return Strings(inputs.begin(), inputs.end());
       });

@@ -71,30 +71,36 @@ struct HostCode {
 HostCode BuildHost(const CommandLine& line, const Project& project, const Cache& cache) {
   HostCode host = {LineFor(line, project.IncludeDirectories(cache))};
   host.line.compiler_flags.emplace_back("-O0");
+  // A unit test's macros for the debug mode are meant for kernels.
+  Strings& flags = host.line.preprocessor_flags;
+  for (auto at = flags.begin(); at != flags.end();) {
+    const bool debugs = at[1].starts_with("ASCENDC_CPU_DEBUG") || at[1].starts_with("__CCE_");
+    at = debugs ? flags.erase(at, at + 2) : at + 2;
+  }
   const Toolchain toolchain(host.line);
-  std::set<Path> seen(project.host_sources().begin(), project.host_sources().end());
-  for (const Path& source : seen) host.line.sources.push_back({source, false});
-  while (!host.line.sources.empty()) {
-    const std::vector<Entry> units = CompileAll(host.line, toolchain, cache);
+  host.line.linker_flags.emplace_back("-Wl,-z,defs");
+  std::set<Path> seen;
+  for (std::set<Path> more(project.host_sources().begin(), project.host_sources().end());;) {
     host.line.sources.clear();
-    for (const Entry& unit : units) {
-      host.units.push_back(unit);
-      for (const std::string& input : unit.inputs) {
-        if (input.find("op_host") == std::string::npos) continue;
-        const Path source = project.BorrowedSource(input);
-        if (!source.empty() && seen.insert(source).second) host.line.sources.push_back({source, false});
-      }
+    for (const Path& source : more) host.line.sources.push_back({source, false});
+    seen.merge(more);
+    for (const Entry& unit : CompileAll(host.line, toolchain, cache)) host.units.push_back(unit);
+    try {
+      host.library = Link(host.units, host.line, toolchain, cache);
+      return host;
+    } catch (const Failure& failure) {
+      more = project.SourcesFor(failure.what());
+      std::erase_if(more, [&](const Path& source) { return seen.contains(source); });
+      if (more.empty()) throw;
     }
   }
-  host.library = Link(host.units, host.line, toolchain, cache);
-  return host;
 }
 
 template <typename Function>
 Function* Load(const HostCode& host, const char* name) {
   void* library = dlopen((host.library.directory / kProgramFile).c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr)
-    throw Failure(kExitCompileError, fmt::format("belay: the host code is incomplete: {}\n", dlerror()));
+    throw Failure(kExitCompileError, fmt::format("belay: cannot load the host code: {}\n", dlerror()));
   return reinterpret_cast<Function*>(dlsym(library, name));
 }
 

@@ -1,7 +1,5 @@
 #include "driver/project.h"
 
-#include <set>
-
 #include "driver/failure.h"
 
 namespace belay::driver {
@@ -76,11 +74,48 @@ bool Project::IsForOtherChips(const Path& file) const {
                              [&](const std::string& mark) { return path.find(mark) != std::string::npos; });
 }
 
-Path Project::BorrowedSource(const Path& header) const {
-  const Path source = fs::weakly_canonical(Path(header).replace_extension(".cpp"));
-  const bool borrowed =
-      std::ranges::count(source, "op_host") > 0 && !source.string().starts_with((directory_ / "").string());
-  return borrowed && fs::is_regular_file(source) ? source : Path();
+// The directories that hold other projects, nearest first.
+std::vector<Path> Project::Groups() const {
+  std::vector<Path> groups = {directory_.parent_path()};
+  std::error_code none;
+  for (const Path& group : fs::directory_iterator(root_, none)) groups.push_back(group);
+  return groups;
+}
+
+// The vendor's build links the host code of all projects and all chips into one library.
+std::set<Path> Project::SourcesFor(const std::string& messages) const {
+  constexpr std::string_view kMissing = "undefined reference to `";
+  std::set<std::string> names;
+  for (size_t at = 0; (at = messages.find(kMissing, at)) != std::string::npos;) {
+    at += kMissing.size();
+    const std::string name = messages.substr(at, messages.find_first_of("(['", at) - at);
+    if (name.find(' ') == std::string::npos)
+      names.insert(name.substr(name.starts_with("optiling::") ? 10 : name.starts_with("ops::") ? 5 : 0) + "(");
+  }
+  std::set<Path> sources;
+  const auto search = [&](const Path& project) {
+    for (const Path& file : FilesUnder(project / "op_host")) {
+      if (names.empty() || !IsSource(file) || (project != directory_ && IsForOtherChips(file))) continue;
+      const std::string text = ReadFile(file);
+      // A definition starts at the margin, and has a body.
+      const auto is_defined = [&](const std::string& name) {
+        for (size_t at = 0; (at = text.find(name, at)) != std::string::npos; ++at) {
+          const bool at_margin = std::isalpha(static_cast<unsigned char>(text[text.rfind('\n', at) + 1])) != 0;
+          if (at_margin && text.find('{', at) < text.find(';', at)) return true;
+        }
+        return false;
+      };
+      if (std::erase_if(names, is_defined) > 0) sources.insert(file);
+    }
+  };
+  search(directory_);
+  std::error_code none;
+  for (const Path& group : root_.empty() ? std::vector<Path>() : Groups()) {
+    for (const Path& project : fs::directory_iterator(group, none)) {
+      if (!names.empty()) search(project);
+    }
+  }
+  return sources;
 }
 
 Project::Kernel Project::FindKernel(const std::string& type, const std::string& function,
@@ -108,9 +143,8 @@ Project::Kernel Project::FindKernel(const std::string& type, const std::string& 
 std::map<Path, Path> Project::Neighbours() const {
   std::map<Path, Path> files;
   std::set<std::string> seen = {"..", "op_kernel", "op_host"};
-  std::vector<Path> homes = {directory_.parent_path()};
+  const std::vector<Path> homes = Groups();
   std::error_code none;
-  for (const Path& group : fs::directory_iterator(root_, none)) homes.push_back(group);
   for (std::vector<Path> unread = kernel_files_; !unread.empty();) {
     const std::string text = ReadFile(unread.back());
     unread.pop_back();

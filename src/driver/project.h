@@ -1,6 +1,8 @@
 // Where the parts of an operator project are, in the ops-math layout or msopgen's.
 #pragma once
 
+#include <set>
+
 #include "driver/cache.h"
 #include "driver/command_line.h"
 
@@ -18,14 +20,15 @@ class Project {
 
   const Path& directory() const { return directory_; }
   const std::vector<Path>& host_sources() const { return host_sources_; }
-  // The source that goes with a header of another project's host code; empty for any other file.
-  Path BorrowedSource(const Path& header) const;
+  // The host sources, for other chips or of other projects, that define functions which a linker's messages miss.
+  std::set<Path> SourcesFor(const std::string& messages) const;
   // The definition may name the function and the stem of its file.
   Kernel FindKernel(const std::string& type, const std::string& function, const std::string& stem) const;
   Strings IncludeDirectories(const Cache& cache) const;
 
  private:
   bool IsForOtherChips(const Path& file) const;
+  std::vector<Path> Groups() const;
   std::map<Path, Path> Neighbours() const;
 
   Path directory_;

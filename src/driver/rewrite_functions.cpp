@@ -123,6 +123,8 @@ void RewriteKernel(Tokens& tokens, const DeviceFunction& kernel, std::string kin
   if (kind.empty())
     kind = !options.only_kind ? kInferred : options.only_kind == CoreKind::kCube ? kCubeOnly : kVectorOnly;
   const std::string_view name = tokens[kernel.name];
+  // A member of the same name would hide the overloads that the body calls.
+  const std::string member = std::string(name) + (tokens.Has(kernel.body, {name}) ? "_body" : "");
   Signature signature = NameParameters(tokens, kernel);
   const int close = kernel.body.end - 1;
   std::string prologue =
@@ -133,11 +135,14 @@ void RewriteKernel(Tokens& tokens, const DeviceFunction& kernel, std::string kin
       if (!parameter.starts_with("[[maybe_unused]]")) parameter.insert(0, "[[maybe_unused]] ");
     }
   }
-  tokens.Append(kernel.body.begin, fmt::format("{} static void {}({}) {{ {}", OpenStruct(options), name,
+  tokens.Append(kernel.body.begin, fmt::format("{} static void {}({}) {{ {}", OpenStruct(options), member,
                                                fmt::join(signature.parameters, ", "), prologue));
+  const std::string nested = options.nests_kernels ? fmt::format("if (::belay::IsOnCore()) return belay_key::{}({});",
+                                                                 member, fmt::join(signature.arguments, ", "))
+                                                   : "";
   signature.arguments.insert(signature.arguments.begin(),
                              fmt::format(R"({{"{}", "{}", {}}})", name, options.soc, options.auto_sync));
-  tokens.Append(close, fmt::format("{} ::belay::RunKernel<{}, belay_key, {}>({}); }}", CloseStruct(name),
+  tokens.Append(close, fmt::format("{} {} ::belay::RunKernel<{}, belay_key, {}>({}); }}", CloseStruct(member), nested,
                                    PassName(options.pass), kind, fmt::join(signature.arguments, ", ")));
 }
 

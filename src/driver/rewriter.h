@@ -27,6 +27,7 @@ struct RewriteOptions {
   std::optional<CoreKind> only_kind;  // from a -cube or -vec architecture flag
   bool exports = false;
   std::optional<uint64_t> tiling_key;
+  bool nests_kernels = false;  // a kernel may call another, as in the vendor's debug mode
 };
 
 Needs Survey(const Tokens& tokens, std::optional<uint64_t> tiling_key = std::nullopt);

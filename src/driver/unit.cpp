@@ -144,7 +144,7 @@ class Unit {
     const bool device = pass > Pass::kHost;
     std::string code = Rewrite(Tokens(text, libraries_),
                                {pass, unit, std::string(line_.soc->name), line_.auto_sync, device_text_differs_,
-                                line_.only_kind, line_.exports.has_value(), line_.tiling_key});
+                                line_.only_kind, line_.exports.has_value(), line_.tiling_key, IsAllForDevice()});
     if (line_.exports && source_.path == line_.sources[0].path) code += "\n# 1 \"<python>\"\n" + *line_.exports + "\n";
     if (line_.soc_is_chosen && !device) {
       code += fmt::format(

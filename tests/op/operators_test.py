@@ -1,4 +1,4 @@
-"""Operator projects, called in all three ways: belay op, the aclnn functions, and unit tests. numpy is the reference."""
+"""Operator projects, called by belay op, by their aclnn functions, and from unit tests. numpy is the reference."""
 
 import shutil
 import unittest
@@ -38,7 +38,11 @@ class Example(Case):
 
     def test_files_of_any_version_order_and_byte_order(self):
         x = np.arange(3 * 5 * 7, dtype=np.float32).reshape(3, 5, 7)
-        for version, array in [((1, 0), np.asfortranarray(x)), ((2, 0), x.astype(">f4")), ((3, 0), x.astype(">f4", "F"))]:
+        for version, array in [
+            ((1, 0), np.asfortranarray(x)),
+            ((2, 0), x.astype(">f4")),
+            ((3, 0), x.astype(">f4", "F")),
+        ]:
             with open(self.folder / "输入 1.npy", "wb") as file:
                 np.lib.format.write_array(file, array, version)
             self.expect(self.op(EXAMPLE, "--input", "x1=输入 1.npy", x2=x), 0)
@@ -51,8 +55,14 @@ class Example(Case):
         np.save(self.folder / "text.npy", np.array(["a"]))
         np.save(self.folder / "records.npy", np.zeros(2, [("f4", "f4")]))
         damaged = [good[:cut] for cut in (0, 7, 9, 40, len(good) - 1)]
-        damaged += [good.replace(b"(40,), }" + 24 * b" ", shape.ljust(32)) for shape in (b"(-1,)}", b"(9999999999,9999999999)}", b"(999999999999,)}")]
-        for name in [self.write(f"{i}.npy", content) for i, content in enumerate(damaged)] + ["text.npy", "records.npy"]:
+        damaged += [
+            good.replace(b"(40,), }" + 24 * b" ", shape.ljust(32))
+            for shape in (b"(-1,)}", b"(9999999999,9999999999)}", b"(999999999999,)}")
+        ]
+        for name in [self.write(f"{i}.npy", content) for i, content in enumerate(damaged)] + [
+            "text.npy",
+            "records.npy",
+        ]:
             self.expect(self.op(EXAMPLE, "--input", f"x1={name}", x2=x), 64, f"cannot read {name}")
         self.assertFalse((self.folder / "out").exists())
 
@@ -71,7 +81,11 @@ class Example(Case):
             self.expect(self.op(EXAMPLE, *options, **inputs), 64, phrase, "ScaledAdd takes", "bfloat16", "alpha")
         self.expect(self.belay("op", "-O0", EXAMPLE), 0, "--attr   alpha            float, by default '1'")
         self.expect(self.belay("op", self.folder), 64, "not an operator project")
-        self.expect(self.belay("op", "-O0", "--soc", "Ascend950", PROJECT, "--name", "Probe", "-o", "out"), 64, "only for ascend910b")
+        self.expect(
+            self.belay("op", "-O0", "--soc", "Ascend950", PROJECT, "--name", "Probe", "-o", "out"),
+            64,
+            "only for ascend910b",
+        )
 
     def test_an_input_is_never_overwritten(self):
         self.expect(self.op(EXAMPLE, x1=np.ones(4, np.float32), x2=np.ones(4, np.float32)), 0)
@@ -82,7 +96,9 @@ class Example(Case):
         copy = shutil.copytree(EXAMPLE, self.folder / "it's 算子")
         tiling = copy / "op_host/scaled_add_tiling.cpp"
         tiling.write_text(tiling.read_text().replace("shape.GetShapeSize()", "shape.GetShapeSize() + 64"))
-        self.expect(self.op(copy, x1=np.ones(64, np.float32), x2=np.ones(64, np.float32)), 66, "of input x1 (256 bytes)")
+        self.expect(
+            self.op(copy, x1=np.ones(64, np.float32), x2=np.ones(64, np.float32)), 66, "of input x1 (256 bytes)"
+        )
         finding = self.findings()[0]
         self.assertEqual(finding["kind"], "out-of-bounds")
         kernel = copy / "op_kernel/scaled_add.cpp"
@@ -137,9 +153,84 @@ class Project(Case):
         self.assertEqual([finding["kind"] for finding in self.findings()], 4 * ["operand"])
 
     def test_a_unit_test_with_the_real_tiling(self):
-        sources = (HERE / "unit.cpp", PROJECT / "op_kernel/probe.cpp", "-DDTYPE_PARTS=float", "-DORIG_DTYPE_PARTS=DT_FLOAT")
-        result = self.belay("run", "-O0", "--strict", "--op", PROJECT, "--name", "Probe", *sources, *GTEST)
+        sources = (
+            HERE / "unit.cpp",
+            PROJECT / "op_kernel/probe.cpp",
+            "-DDTYPE_PARTS=float",
+            "-DORIG_DTYPE_PARTS=DT_FLOAT",
+        )
+        result = self.belay(
+            "run", "-O0", "--strict", "--op", PROJECT, "--name", "Probe", "-DASCENDC_CPU_DEBUG", *sources, *GTEST
+        )
         self.expect(result, 0, "[  PASSED  ] 1 test")
+
+
+class Repository(Case):
+    """A project in the ops-math layout that leans on its neighbour, with the liberties that such projects take."""
+
+    FILES = {
+        "common/inc/shared.h": "constexpr int kBlocks = 1;",
+        "math/other/op_kernel/other.h": "constexpr int kLength = 8;",
+        "math/other/op_host/other_tiling.cpp": "int OtherKey(int wide)\n{ return wide; }",
+        "math/root/op_host/root_tiling_arch35.cpp": "#error for another chip",
+        "math/root/op_kernel/root_key.h": """
+            #include "ascendc/host_api/tiling/template_argument.h"
+            ASCENDC_TPL_ARGS_DECL(Root, ASCENDC_TPL_DATATYPE_DECL(T, ASCENDC_TPL_INPUT(0)),
+                                  ASCENDC_TPL_UINT_DECL(kAdd, 4, ASCENDC_TPL_UI_MIX, 1, 3, 5, 40),);
+            ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIV_ONLY),
+                ASCENDC_TPL_DATATYPE_SEL(T, C_DT_INT32), ASCENDC_TPL_UINT_SEL(kAdd, ASCENDC_TPL_UI_LIST, 40)));""",
+        "math/root/op_host/root_def.cpp": """
+            #include "register/op_def_registry.h"
+            struct Root : ops::OpDef {
+              Root(const char* name) : OpDef(name) {
+                Input("x").DataType({ge::DT_INT32});
+                Output("y").DataType({ge::DT_INT32});
+                SetInferShape([](gert::InferShapeContext* context) { return context->GetOutputShape(0) ? 0U : 1U; });
+                AICore().AddConfig("ascend910b").AddConfig("ascend910_93");
+              }
+            };
+            OP_ADD(Root);""",
+        "math/root/op_host/root_tiling.cpp": """
+            #include "../op_kernel/root_key.h"
+            #include "log/log.h"
+            #include "shared.h"
+            int OtherKey(int wide);
+            static ge::graphStatus Tile(gert::TilingContext* context) {
+              OP_LOGD("with no format");
+              const uint64_t add = OtherKey(*context->GetInputTensor(0)->GetData<int32_t>());
+              ASCENDC_TPL_SEL_PARAM(context, C_DT_INT32, add);
+              return context->SetBlockDim(kBlocks);
+            }
+            IMPL_OP_OPTILING(Root).Tiling(Tile);""",
+        "math/root/op_kernel/root.cpp": """
+            #include "kernel_operator.h"
+            #include "../other/other.h"
+            #include "root_key.h"
+            #include "root_key.h"
+            using namespace AscendC;
+            template <typename T, int kAdd>
+            __global__ __aicore__ void root(GM_ADDR x, GM_ADDR y, GM_ADDR, GM_ADDR) {
+              GlobalTensor<T> from;
+              from.SetGlobalBuffer((__gm__ T*)x);
+              LocalTensor<T> tile(TPosition::VECCALC, 0, kLength);
+              for (int i = 0; i < kLength; ++i) tile(i) = sqrt(abs(from.GetValue(i))) + GetScalarBitcodeValue(kAdd);
+              PipeBarrier<PIPE_ALL>();
+              DataCopyUB2GMImpl((__gm__ T*)y, (__ubuf__ T*)tile.GetPhyAddr(), {1, 1, 0, 0});
+            }
+            void LaunchRoot(uint8_t* x) { root<<<1, nullptr, nullptr>>>(x, x, x, x); }""",
+    }
+
+    def root(self, first, *options):
+        return self.op("math/root", *options, x=np.int32([first, -81, 0, 1, -4, 9, 100, -144]))
+
+    def test_it_runs_and_its_faults_are_named(self):
+        for name, text in self.FILES.items():
+            self.write(name, text)
+        self.expect(self.root(40), 64, "does not infer the shape of y")
+        self.expect(self.root(40, "--output", "y=8"), 66, "root_tiling.cpp:8: ", "declare the input with ValueDepend")
+        np.testing.assert_array_equal(self.output("y"), 40 + np.array([6, 9, 0, 1, 2, 3, 10, 12]))
+        self.expect(self.root(6, "--output", "y=8"), 66, "root_tiling.cpp:9: error: GET_TPL_TILING_KEY has 6 for kAdd")
+        self.expect(self.root(4, "--output", "y=8"), 66, "a key that ASCENDC_TPL_SEL does not list")
 
 
 unittest.main()

@@ -7,6 +7,16 @@
 extern "C" __global__ __aicore__ void probe(GM_ADDR parts, GM_ADDR bias, GM_ADDR picks, GM_ADDR seen, GM_ADDR workspace,
                                             GM_ADDR tiling);
 
+template <int kNone>
+__aicore__ inline uint8_t* Outer() {
+  return nullptr;
+}
+
+// The debug mode lets one kernel call another. A helper may have a kernel's name.
+__global__ __aicore__ void Outer(GM_ADDR parts, GM_ADDR seen, GM_ADDR workspace, GM_ADDR tiling) {
+  probe(parts, Outer<0>(), nullptr, seen, workspace, tiling);
+}
+
 namespace {
 
 template <typename T = uint8_t>
@@ -47,8 +57,7 @@ TEST(Unit, RunsTheBranchOfTheKeyOnTheCoresOfTheMode) {
   list[0] = 24, list[1] = 1, list[2] = 2, list[3] = reinterpret_cast<uint64_t>(part);
   const auto run = [&] {
     auto* seen = Alloc<float>(7);
-    ICPU_RUN_KF(probe, 1, reinterpret_cast<uint8_t*>(list), nullptr, nullptr, reinterpret_cast<uint8_t*>(seen),
-                Alloc(32), tiling);
+    ICPU_RUN_KF(Outer, 1, reinterpret_cast<uint8_t*>(list), reinterpret_cast<uint8_t*>(seen), Alloc(32), tiling);
     return std::vector(seen, seen + 7);
   };
   EXPECT_EQ(run(), std::vector<float>(7));

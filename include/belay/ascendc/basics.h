@@ -163,6 +163,13 @@ inline constexpr Type kTagOf = TagOf<T>();
 namespace AscendC {
 
 template <typename T>
+BELAY_API uint64_t GetScalarBitcodeValue(T value) {
+  uint64_t bits = 0;
+  __builtin_memcpy(&bits, &value, sizeof value);
+  return bits;
+}
+
+template <typename T>
 using PrimT = typename belay::asc::Primitive<T>::Type;
 
 }  // namespace AscendC

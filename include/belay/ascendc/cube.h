@@ -216,6 +216,29 @@ struct FixpipeParamsV220 {
         isChannelSplit(splits_channels) {}
 };
 
+struct QuantParams {
+  BELAY_API QuantParams(QuantMode_t mode = NoQuant, uint64_t scale = 0) : quantPre(mode), deqScalar(scale) {}
+
+  QuantMode_t quantPre;
+  uint64_t deqScalar;
+};
+
+struct Nz2NdParams {
+  bool nz2ndEn = false;
+  uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+};
+
+// The older form, which the manual no longer lists: a burst is a column of fractals, in 32-byte blocks of L0C.
+template <typename T = int32_t>
+struct FixpipeParams {
+  uint16_t cburstNum = 1, burstLen = 1, srcStride = 0;
+  uint32_t dstStride = 0;
+  QuantParams quantParams;
+  bool reluEn = false;
+  Nz2NdParams nz2ndParams;
+  uint8_t unitFlag = 0;
+};
+
 struct DataCopyCO12DstParams {
   uint16_t nSize = 0, mSize = 0;
   uint32_t dstStride = 0;
@@ -417,6 +440,18 @@ BELAY_API void SetMMLayoutTransform(bool /*row_major*/) {}
 BELAY_WRITE_OUTS(GlobalTensor)
 BELAY_WRITE_OUTS(LocalTensor)
 #undef BELAY_WRITE_OUTS
+
+template <typename T, typename U>
+BELAY_API void Fixpipe(const GlobalTensor<T>& dst, const LocalTensor<U>& src, const FixpipeParams<U>& old) {
+  const Nz2NdParams& nd = old.nz2ndParams;
+  const uint16_t rows = old.burstLen * ONE_BLK_SIZE / (BLOCK_CUBE * sizeof(U));
+  const FixpipeParamsV220 params(nd.nz2ndEn ? nd.originalNSize : old.cburstNum * BLOCK_CUBE, rows,
+                                 AlignUp(rows, BLOCK_CUBE) + old.srcStride * BLOCK_CUBE,
+                                 old.dstStride + (nd.nz2ndEn ? 0 : old.burstLen * sizeof(T) / sizeof(U)), old.reluEn,
+                                 old.quantParams.quantPre, old.quantParams.deqScalar, nd.ndNum, nd.srcNdStride,
+                                 nd.dstNdStride, old.unitFlag);
+  nd.nz2ndEn ? Fixpipe<T, U, CFG_ROW_MAJOR>(dst, src, params) : Fixpipe<T, U, CFG_NZ>(dst, src, params);
+}
 
 BELAY_API void SetFixpipeNz2ndFlag(uint16_t matrices, uint16_t src_stride, uint16_t dst_stride) {
   belay::FixpipeRegistersOf({"SetFixpipeNz2ndFlag"}).batch = {matrices, src_stride, dst_stride};

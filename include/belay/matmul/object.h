@@ -278,8 +278,8 @@ class MatmulObject {
 // The arguments are objects, each followed by its tiling; a lone object may come without one.
 BELAY_API void InitMatmuls() {}
 template <class Object, typename... Rest>
-BELAY_API void InitMatmuls(Object& object, const TCubeTiling* tiling = nullptr, Rest&&... rest) {
-  object.InitAs({"REGIST_MATMUL_OBJ"}, tiling);
+BELAY_API void InitMatmuls(Object& object, const void* tiling = nullptr, Rest&&... rest) {
+  object.InitAs({"REGIST_MATMUL_OBJ"}, static_cast<const TCubeTiling*>(tiling));
   InitMatmuls(rest...);
 }
 

@@ -13,4 +13,7 @@ using Matmul = MatmulImpl<A, B, C, Bias, MM_CFG, Callbacks, MATMUL_POLICY>;
 using Matmul = MatmulClient<A, B, C, Bias, MM_CFG, Callbacks, MATMUL_POLICY>;
 #endif
 
+// The manual does not list this, but operators call it.
+constexpr uint16_t CeilDiv(uint16_t value, uint16_t divisor) { return CeilDivision(value, divisor); }
+
 }  // namespace AscendC

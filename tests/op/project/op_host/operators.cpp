@@ -13,6 +13,7 @@ static ge::graphStatus TileProbe(gert::TilingContext* context) {
     return ge::GRAPH_FAILED;
   }
   ProbeTiling tiling;
+  tiling.SetDataPtr(context->GetRawTilingData()->GetData());
   tiling.attributes.set_flag(*attributes.GetBool(1));
   tiling.attributes.set_scale(*attributes.GetFloat(2));
   tiling.set_letters(std::strlen(attributes.GetStr(3)));
