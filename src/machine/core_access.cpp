@@ -1,4 +1,6 @@
 // Every access a core makes passes through here, and none leaves its memory.
+#include <link.h>
+
 #include "machine/core.h"
 #include "machine/scheduler.h"
 #include "machine/tracer.h"
@@ -10,6 +12,19 @@ using report::Kind;
 namespace {
 
 std::mutex atomic_stores;
+
+// A kernel's constant __gm__ arrays are in GM on the chip, and here among the constants of its program or library.
+bool IsConstant(Range bounds) {
+  const auto holds = [](dl_phdr_info* module, size_t /*size*/, void* wanted) -> int {
+    const Range range = *static_cast<Range*>(wanted);
+    return std::any_of(module->dlpi_phdr, module->dlpi_phdr + module->dlpi_phnum, [&](const auto& segment) {
+      const uint64_t begin = module->dlpi_addr + segment.p_vaddr;
+      return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0 && range.begin >= begin &&
+             range.end <= begin + segment.p_memsz;
+    });
+  };
+  return dl_iterate_phdr(holds, &bounds) != 0;
+}
 
 // Cores that take turns along an array jump further than the host's processor looks ahead. A wrong guess costs little.
 [[gnu::always_inline]] inline void PrefetchNext(const Operand& operand, uint32_t allocation, bool store) {
@@ -47,13 +62,14 @@ std::mutex atomic_stores;
 const Allocation& Core::FindAllocation(Range bounds, Use use) {
   const GlobalMemory& memory = GlobalMemory::Instance();
   if (!memory.Owns(bounds.begin) && FindLoan(bounds.begin) == nullptr) {
+    // Unit tests and callers through ctypes pass their own arrays, whose ends belay cannot know.
+    static constexpr Allocation kHostMemory = {{0, UINT64_MAX}, 0, true};
+    const bool is_open = current_loans.empty() && (launch_.plan.host_memory || !memory.ever_used());
+    if (is_open || (use == Use::kRead && IsConstant(bounds))) return kHostMemory;
     if (!current_loans.empty()) {
       Fail(Kind::kOutOfBounds, "{} address {:#x}, which is outside every array that was passed", Verb(use),
            bounds.begin);
     }
-    // Unit tests and callers through ctypes pass their own arrays, whose ends belay cannot know.
-    static constexpr Allocation kHostMemory = {{0, UINT64_MAX}, 0, true};
-    if (launch_.plan.host_memory || !memory.ever_used()) return kHostMemory;
     Fail(Kind::kOutOfBounds, "{} address {:#x}, which is not memory from aclrtMalloc", Verb(use), bounds.begin);
   }
   const std::optional<Allocation> found = memory.Find(bounds.begin);
