@@ -28,6 +28,23 @@ def sealed(body):
     return bytes(body) + struct.pack("<Q", total)
 
 
+def decoded(file):
+    """Reads a file of one frame of 16-bit values, bit by bit, as version 1 of the format has it."""
+    magic, version, size, length = struct.unpack_from("<4sHHQ", file)
+    assert (magic, version, size) == (b"HANS", 1, 2)
+    padded = -(-length // 512) * 256
+    counts = [min(2048, padded - first) for first in range(0, padded, 2048)]
+    ranking, at, symbols = file[16:272], 272 + 4 * len(counts), []
+    for count, (planes, unary_bits) in zip(counts, struct.iter_unpack("<HH", file[272:at]), strict=True):
+        code = file[at : at + count // 8 * planes + -(-unary_bits // 8)]
+        at += len(code)
+        bits = "".join(f"{byte:08b}"[::-1] for byte in code)
+        for i, zeros in enumerate(bits[count * planes :].split("1")[:count]):
+            symbols.append(ranking[int(f"{len(zeros):b}" + bits[i : count * planes : count][::-1], 2)])
+    words = [raw >> 7 << 15 | symbol << 7 | raw & 127 for symbol, raw in zip(symbols, file[at:-8], strict=True)]
+    return struct.pack(f"<{padded}H", *words)[:length]
+
+
 class Hans(harness.Case):
     def hans(self, *arguments):
         if not HANS.exists():
@@ -55,6 +72,11 @@ class Hans(harness.Case):
         for dtype, least in (("bf16", 1.48), ("fp16", 1.15), ("fp32", 1.19)):
             data = weights(200_000, dtype)
             self.assertGreater(len(data) / len(self.round_trip(data, dtype)), least)
+
+    def test_keeps_its_format(self):
+        for dtype in ("bf16", "fp16"):
+            data = weights(5000, dtype)
+            self.assertTrue(decoded(self.round_trip(data, dtype)) == data)
 
     def test_refuses_damage(self):
         good = self.round_trip(weights(5000, "bf16"), "bf16")
