@@ -78,7 +78,7 @@ void CheckLimit(Core& core, std::string_view field, int64_t value, int64_t lowes
 
 Local ImplicitScratch(Core& core, uint64_t bytes) {
   const Registers& registers = RegistersOf(core);
-  constexpr uint32_t kRuntimeBytes = 256;
+  constexpr uint32_t kRuntimeBytes = 128;
   const uint32_t end = core.soc().allocatable(Space::kUb) - kRuntimeBytes;
   const uint32_t begin = std::min(end, registers.reserved[Index(Space::kUb)]);
   if (bytes > end - begin) {
