@@ -18,6 +18,7 @@ void Say(std::string_view messages) {
 
 std::vector<Entry> CompileAll(const CommandLine& line, const Toolchain& toolchain, const Cache& cache) {
   std::vector<std::future<Entry>> pending;
+  pending.reserve(line.sources.size());
   for (const Source& source : line.sources) {
     pending.push_back(std::async([&] { return CompileUnit(source, line, toolchain, cache); }));
   }

@@ -150,11 +150,13 @@ int RunOperator(const CommandLine& line, const Cache& cache) {
 void BuildVariant(const CommandLine& line, const Cache& cache) {
   enum { kType, kFunction, kStem, kKey, kPointers, kMacros, kStructures, kWords };
   const Strings& words = line.program_arguments;
-  if (words.size() != kWords) throw Failure::Usage("this command is for libbelay; see belay op --help");
+  if (words.size() != kKey && words.size() != kWords)
+    throw Failure::Usage("this command is for libbelay; see belay op --help");
   const Project project(line.projects[0], *line.soc);
   // Where the caller stands has no bearing on what is built.
   fs::current_path("/");
   const Project::Kernel kernel = project.FindKernel(words[kType], words[kFunction], words[kStem]);
+  if (words.size() == kKey) return fmt::print("{}", project.UsesCube(kernel) ? "cube" : "vector");
   CommandLine part = LineFor(line, project.IncludeDirectories(cache));
   part.tiling_key = std::stoull(words[kKey]);
   const Toolchain toolchain(part);

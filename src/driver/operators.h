@@ -9,7 +9,7 @@ namespace belay::driver {
 // Returns the exit status.
 int RunOperator(const CommandLine& line, const Cache& cache);
 
-// Prints the path of the library.
+// Prints the path of the library or, if no key is given, whether the kernel uses the cube.
 void BuildVariant(const CommandLine& line, const Cache& cache);
 
 // Gives the line's sources the headers of its projects, and returns the units that they must be linked with.

@@ -58,8 +58,8 @@ class Scan {
                           return flag.starts_with("ORIG_DTYPE_");
                         });
     if (!wanted || !in_dialect_ || headers_.contains(kOperatorHost) || headers_.contains(kHostTiling)) return {};
-#define BELAY_TYPE(name, code) "-DDT_" #name "=" #code,
-#define BELAY_FORMAT(name, code) "-DFORMAT_" #name "=" #code,
+#define BELAY_TYPE(name, code) std::string("-DDT_" #name "=" #code),
+#define BELAY_FORMAT(name, code) std::string("-DFORMAT_" #name "=" #code),
     return {BELAY_DATA_TYPES(BELAY_TYPE) BELAY_FORMATS(BELAY_FORMAT)};
 #undef BELAY_TYPE
 #undef BELAY_FORMAT

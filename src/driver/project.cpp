@@ -138,6 +138,15 @@ Project::Kernel Project::FindKernel(const std::string& type, const std::string& 
   throw Failure::Usage("no source in {} has a __global__ function for {}", (directory_ / "op_kernel").string(), type);
 }
 
+bool Project::UsesCube(const Kernel& kernel) const {
+  return std::ranges::any_of(kernel_files_, [&](const Path& file) {
+    const bool is_beside = !IsSource(file) && file.string().starts_with((kernel.file.parent_path() / "").string());
+    const std::string text = file == kernel.file || is_beside ? ReadFile(file) : "";
+    return std::ranges::any_of(std::array{"Mmad(", "Mmad<", "MatmulType<", "_MIX_AIC_1_", "_AIC_ONLY"},
+                               [&](const char* word) { return text.find(word) != std::string::npos; });
+  });
+}
+
 // The vendor's build installs each project's kernel files in a directory of the project's name, so one reaches
 // another's as ../NAME/FILE. Maps each such NAME/FILE to the file.
 std::map<Path, Path> Project::Neighbours() const {

@@ -24,6 +24,8 @@ class Project {
   std::set<Path> SourcesFor(const std::string& messages) const;
   // The definition may name the function and the stem of its file.
   Kernel FindKernel(const std::string& type, const std::string& function, const std::string& stem) const;
+  // By the words in its source and in the headers beside it.
+  bool UsesCube(const Kernel& kernel) const;
   Strings IncludeDirectories(const Cache& cache) const;
 
  private:

@@ -28,7 +28,7 @@ class Unit {
     const std::map<Pass, std::string> texts = ChoosePasses();
     // Two libraries in one process may differ only in their device code.
     std::string unit = toolchain_.identity() + (needs_.watched_pointers ? " watched" : "");
-    for (const auto& [pass, text] : texts) unit = Hash(unit + Hash(text));
+    for (const auto& [pass, text] : texts) unit = Hash(Strings{unit, Hash(text)});
     std::vector<std::future<std::string>> passes;
     Strings objects;
     for (const auto& [pass, text] : texts) {

@@ -10,7 +10,9 @@ const Local* scratch::Require(Call call, const Local* scratch, uint64_t least) {
   lower::Core& core = lower::Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return scratch;
   if (scratch == nullptr) {
-    lower::ImplicitScratch(core, least);
+    // The float forms of these two make do with half a repeat, which a tiling of all the reported UB still leaves.
+    const std::string_view name = call.name;
+    lower::ImplicitScratch(core, least == 256 && (name == "Ceil" || name == "Trunc") ? least / 2 : least);
   } else if (const uint32_t room = scratch->buffer_end - std::min(scratch->address, scratch->buffer_end);
              room < least) {
     core.Error(lower::Kind::kCapacity,

@@ -82,7 +82,8 @@ void ChooseFormats(Call& call, size_t combination) {
   ForEach(call, [&](const Parameter& parameter, Tensor& tensor) {
     const auto formats = Allowed(parameter.formats, parameter.any_format, combination);
     const ge::Format wanted = tensor.format.value_or(ge::FORMAT_ND);
-    tensor.format = std::ranges::count(formats, wanted) > 0 ? wanted : formats[0];
+    // The host still sees the names of the axes where the kernel is built for ND.
+    tensor.format = wanted != ge::FORMAT_ND || std::ranges::count(formats, wanted) > 0 ? wanted : formats[0];
   });
 }
 
@@ -190,17 +191,24 @@ void InferShapes(Call& call) {
   });
 }
 
-// The parse function runs once, as it does when a binary is first used.
-void* CompileInfo(const Call& call, Node& node) {
+// Gives the node what is worked out once, when an operator is first used: its view of the chip, and its parsed facts.
+void Introduce(const Call& call, const std::string& builder, Node& node) {
   static std::mutex mutex;
-  static auto& parsed = *new std::map<const Operator*, void*>;
-  const Functions& functions = call.op->functions;
-  if (functions.tiling_parse == nullptr) return nullptr;
+  static auto& known = *new std::map<const Operator*, std::pair<fe::PlatFormInfos, void*>>;
   const std::lock_guard lock(mutex);
-  if (parsed.contains(call.op)) return parsed[call.op];
-  node.compile_info = functions.compile_info_creator();
-  Run(call, "TilingParse function", functions.tiling_parse, node);
-  return parsed[call.op] = node.compile_info;
+  if (!known.contains(call.op)) {
+    const Functions& functions = call.op->functions;
+    fe::PlatFormInfos platform = *FindPlatform(nullptr);
+    platform.counts_cubes = UsesCube(builder, *call.op);
+    node.platform = &platform;
+    if (functions.tiling_parse != nullptr) {
+      node.compile_info = functions.compile_info_creator();
+      Run(call, "TilingParse function", functions.tiling_parse, node);
+    }
+    known[call.op] = {platform, node.compile_info};
+  }
+  node.platform = &known[call.op].first;
+  node.compile_info = known[call.op].second;
 }
 
 // What the vendor's build tells a kernel of each tensor.
@@ -211,14 +219,14 @@ std::string Macros(const Call& call, size_t combination) {
       const Parameter& parameter = parameters[i];
       std::string name = parameter.name + (outputs && call.op->InputNamed(parameter.name) ? "_REF" : "");
       std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-      const Tensor tensor = !tensors[i].empty()
-                                ? tensors[i][0]
-                                : Tensor{Allowed(parameter.types, parameter.any_type, combination)[0],
-                                         Allowed(parameter.formats, parameter.any_format, combination)[0]};
-      text += fmt::format("#define DTYPE_{0} {1}\n#define ORIG_DTYPE_{0} {2}\n#define FORMAT_{0} FORMAT_{3}\n", name,
-                          FindType(tensor.type) != nullptr ? FindType(tensor.type)->kernel : "unknown",
-                          ge::TypeUtils::DataTypeToSerialString(tensor.type),
-                          ge::TypeUtils::FormatToSerialString(*tensor.format));
+      const Tensor tensor =
+          !tensors[i].empty() ? tensors[i][0] : Tensor{Allowed(parameter.types, parameter.any_type, combination)[0]};
+      const auto formats = Allowed(parameter.formats, parameter.any_format, combination);
+      const ge::Format format = std::ranges::count(formats, tensor.format) > 0 ? *tensor.format : formats[0];
+      text +=
+          fmt::format("#define DTYPE_{0} {1}\n#define ORIG_DTYPE_{0} {2}\n#define FORMAT_{0} FORMAT_{3}\n", name,
+                      FindType(tensor.type) != nullptr ? FindType(tensor.type)->kernel : "unknown",
+                      ge::TypeUtils::DataTypeToSerialString(tensor.type), ge::TypeUtils::FormatToSerialString(format));
     }
   };
   define(call.op->inputs, call.inputs, false);
@@ -249,7 +257,7 @@ Plan Prepare(Call& call, const std::string& builder) {
   const auto workspaces = gert::ContinuousVector::Create<size_t>(kMostWorkspaces);
   node.tiling = reinterpret_cast<gert::TilingData*>(tiling.get());
   node.workspaces = reinterpret_cast<gert::ContinuousVector*>(workspaces.get());
-  node.compile_info = CompileInfo(call, node);
+  Introduce(call, builder, node);
   unsaved_tiling_data = nullptr;
   Run(call, "tiling function", op.functions.tiling, node);
   if (unsaved_tiling_data != nullptr) {

@@ -11,17 +11,20 @@
 namespace belay::op {
 namespace {
 
-// The builder prints the compiler's messages itself, and the library's path on its standard output.
-std::string Build(const std::string& command, const Operator& op, uint64_t key) {
-  std::string path;
+// The builder prints any messages itself, and its answer on its standard output.
+std::string Ask(std::string command, const Operator& op, std::vector<std::string> words, const std::string& what) {
+  const auto extra = [&](const char* name) { return op.extras.contains(name) ? op.extras.at(name) : ""; };
+  words.insert(words.begin(), {"--", op.type, extra("opInterface.value"), extra("opFile.value")});
+  for (const std::string& word : words) command += " " + ForShell(word);
+  std::string answer;
   int status = -1;
   if (FILE* output = popen(command.c_str(), "re")) {
     std::array<char, 4096> buffer = {};
-    path.assign(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), output));
+    answer.assign(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), output));
     status = pclose(output);
   }
-  if (!path.empty()) return path;
-  Refusal refusal("cannot build the kernel of {} for the tiling key {}", op.type, key);
+  if (!answer.empty()) return answer;
+  Refusal refusal("cannot {}", what);
   const bool explained =
       WIFEXITED(status) && WEXITSTATUS(status) >= kExitUsage && WEXITSTATUS(status) <= kExitUnsupported;
   refusal.status = explained ? WEXITSTATUS(status) : kExitCompileError;
@@ -29,6 +32,10 @@ std::string Build(const std::string& command, const Operator& op, uint64_t key) 
 }
 
 }  // namespace
+
+bool UsesCube(const std::string& builder, const Operator& op) {
+  return Ask(builder, op, {}, "find the kernel of " + op.type) == "cube";
+}
 
 Launcher BuildVariant(const std::string& builder, const Operator& op, uint64_t key, size_t pointers,
                       const std::string& macros) {
@@ -40,13 +47,10 @@ Launcher BuildVariant(const std::string& builder, const Operator& op, uint64_t k
 
   if (pointers > KernelArguments::kMost)
     throw Refusal("{} has {} arguments, and the limit is {}", op.type, pointers, KernelArguments::kMost);
-  const auto extra = [&](const char* name) { return op.extras.contains(name) ? op.extras.at(name) : ""; };
-  std::string command = builder + " --";
-  for (const std::string& word : {op.type, extra("opInterface.value"), extra("opFile.value"), std::to_string(key),
-                                  std::to_string(pointers), macros, KernelTilingStructures(op.type, key)}) {
-    command += " " + ForShell(word);
-  }
-  void* library = dlopen(Build(command, op, key).c_str(), RTLD_NOW | RTLD_LOCAL);
+  const std::string path =
+      Ask(builder, op, {std::to_string(key), std::to_string(pointers), macros, KernelTilingStructures(op.type, key)},
+          fmt::format("build the kernel of {} for the tiling key {}", op.type, key));
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     Refusal refusal("cannot load the kernel of {}: {}", op.type, dlerror());
     refusal.status = kExitCompileError;

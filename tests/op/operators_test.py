@@ -150,7 +150,7 @@ class Project(Case):
         self.expect(self.belay("cc", "-O0", "--op", PROJECT, HERE / "caller.cpp", *GTEST, "-o", "caller"), 0)
         result = self.execute("./caller", BELAY_REPORT="report.json")
         self.expect(result, 66, "[  PASSED  ] 2 tests", "asked for 16777248", "already served", "not contiguous")
-        self.assertEqual([finding["kind"] for finding in self.findings()], 4 * ["operand"])
+        self.assertEqual([finding["kind"] for finding in self.findings()], 3 * ["operand"])
 
     def test_a_unit_test_with_the_real_tiling(self):
         sources = (

@@ -29,6 +29,7 @@ void Tile(uint8_t* copy, uint64_t& key) {
   gert::Tensor tensor({{3}, {3}}, {}, gert::kOnHost, ge::DT_INT64, picks);
   fe::PlatFormInfos platform;
   platform.Init();
+  platform.SetCoreNumByCoreType("AiCore");
   platform.SetPlatformRes("AICoreSpec", std::map<std::string, std::string>{{"ub_size", "4096"}});
   const auto data = gert::TilingData::CreateCap(sizeof(ProbeTiling));
   const auto workspaces = gert::ContinuousVector::Create<size_t>(1);

@@ -8,13 +8,6 @@
 #include "belay/op/context.h"
 #include "belay/tiling/tiling_data.h"
 
-namespace ge {
-
-// A node of a graph. Only a graph's compiler calls the functions that take one.
-class Operator;
-
-}  // namespace ge
-
 namespace belay::op {
 
 // The fields have the names that the vendor's tests use.

@@ -18,3 +18,10 @@
 #include "belay/op/definition.h"
 #include "belay/op/utilities.h"
 #include "securec.h"
+
+namespace ge {
+
+// A node of a graph. Only a graph's compiler calls the functions that take one.
+class Operator;
+
+}  // namespace ge

@@ -48,11 +48,12 @@ class PlatFormInfos {
   void SetPlatformRes(const typename Map::key_type& /*section*/, const Map& values) {
     for (const auto& [key, value] : values) Set(key.c_str(), value.c_str());
   }
-  // Chooses the kind of core that GetCoreNum counts. On these chips it counts vector cores for every operator.
   template <typename Name>
-  void SetCoreNumByCoreType(const Name& /*kind*/) {}
+  void SetCoreNumByCoreType(const Name& kind) {
+    counts_cubes = kind[0] != 'V';  // VectorCore, or AiCore
+  }
 
-  uint32_t GetCoreNum() const { return vector_cores; }
+  uint32_t GetCoreNum() const { return counts_cubes ? cube_cores : vector_cores; }
   void GetLocalMemSize(LocalMemType memory, uint64_t& size) const { size = bytes[static_cast<int>(memory)]; }
   void GetLocalMemBw(LocalMemType memory, uint64_t& rate) const { rate = bytes_per_cycle[static_cast<int>(memory)]; }
 
@@ -61,6 +62,7 @@ class PlatFormInfos {
   uint32_t vector_cores;
   uint64_t bytes[kMemories];
   uint64_t bytes_per_cycle[kMemories];
+  bool counts_cubes = false;  // as for an operator whose kernel uses the cube
 
  private:
   BELAY_ENTRY void Set(const char* key, const char* value);
@@ -81,7 +83,7 @@ class PlatformAscendC {
  public:
   explicit PlatformAscendC(fe::PlatFormInfos* platform) : chip_(platform) {}
 
-  uint32_t GetCoreNum() const { return chip_->vector_cores; }
+  uint32_t GetCoreNum() const { return chip_->GetCoreNum(); }
   uint32_t GetCoreNumAic() const { return chip_->cube_cores; }
   uint32_t GetCoreNumAiv() const { return chip_->vector_cores; }
   // Counts vector cores that belong to no cube core, which these chips do not have.

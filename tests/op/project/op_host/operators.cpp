@@ -26,6 +26,8 @@ static ge::graphStatus TileProbe(gert::TilingContext* context) {
   context->SetBlockDim(1);
   const platform_ascendc::PlatformAscendC chip(context->GetPlatformInfo());
   context->GetWorkspaceSizes(1)[0] = chip.GetLibApiWorkSpaceSize() + 32;
+  // One key of the kernel is a mixed one.
+  if (chip.GetCoreNum() != chip.GetCoreNumAic()) return ge::GRAPH_FAILED;
   return ge::GRAPH_SUCCESS;
 }
 

@@ -2,6 +2,8 @@
 
 using namespace AscendC;
 
+constexpr __gm__ float kTable[] = {31, 32};
+
 extern "C" __global__ __aicore__ void probe(GM_ADDR parts, GM_ADDR bias, GM_ADDR /*picks*/, GM_ADDR seen,
                                             GM_ADDR workspace, GM_ADDR tiling_data) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
@@ -29,7 +31,7 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR parts, GM_ADDR bias, GM_ADDR
 #if ORIG_DTYPE_PARTS == DT_INT16 && FORMAT_PARTS == FORMAT_ND
       16,
 #else
-      32,
+      tensor(const_cast<float*>(kTable)).GetValue(1),
 #endif
     };
     for (size_t i = 0; i < sizeof values / sizeof *values; ++i)
