@@ -155,18 +155,20 @@ class Adviser {
                       "multiples of {}",
                       usage.call, 100.0 * copies.straddling / copies.bytes, kLineBytes, kLineBytes));
     }
-    if (Share(copies.overhead, usage.kind) < kLeastCost) return;
-    // Larger copies gain nothing where HBM is full, and full of bytes that were asked for.
+    // No copy is quicker than HBM can move the bytes that were asked for.
     const MemorySystem::Totals& memory = outcome_.memory;
-    if (memory.hbm_busy > (1 - kLeastCost) * outcome_.cycles && memory.hbm <= memory.read + memory.written) return;
+    const double least =
+        std::min(memory.hbm, memory.read + memory.written) / run_.chip.PerCycle(run_.chip.hbm_gb_per_s);
+    const double wasted = std::min(copies.overhead, (outcome_.cycles - least) * outcome_.cores[Index(usage.kind)]);
+    if (Share(wasted, usage.kind) < kLeastCost) return;
     if (copies.rows > copies.count && row < kLineBytes) {
       Add("small-copy", usage.place,
           fmt::format("{} moves rows of {} bytes, which wastes {}; full bandwidth needs rows of {} or more", usage.call,
-                      row, Time(copies.overhead, usage.kind), kLineBytes));
+                      row, Time(wasted, usage.kind), kLineBytes));
     } else if (copies.bytes < kSmallCopy * copies.count && copies.count > outcome_.cores[Index(usage.kind)]) {
       Add("small-copy", usage.place,
           fmt::format("{} moves {} bytes at a time, which wastes {}; full bandwidth needs about 16 KB in each copy",
-                      usage.call, copies.bytes / copies.count, Time(copies.overhead, usage.kind)));
+                      usage.call, copies.bytes / copies.count, Time(wasted, usage.kind)));
     }
   }
 

@@ -4,6 +4,7 @@ namespace belay::timing {
 namespace {
 
 constexpr uint32_t kBlocksPerRepeat = kRepeatBytes / kBlockBytes;
+constexpr uint32_t kRecordsPerRepeat = 32;
 constexpr uint32_t kBankGroups = 16;
 
 // The manual's rates, in elements per cycle and then in cycles per repeat.
@@ -99,7 +100,6 @@ constexpr Recipe RecipeOf(Op op) {
     case kLog10:
       return {1, 1};
     case kSigmoid:
-      return {3, 2};
     case kSinh:
     case kCosh:
       return {3, 2};
@@ -153,7 +153,7 @@ double CyclesPerRepeat(const Instruction& piece) {
       return piece.dst.bytes == piece.src[1].elements() * kBlockBytes ? kBlockGatherCycles : lanes / kGatherLanes;
     case kSort32:
     case kMerge:
-      return kRepeatBytes / sizeof(uint64_t) / kSortLanes;
+      return kRecordsPerRepeat / kSortLanes;
     default:
       return 1;
   }
@@ -166,7 +166,8 @@ double RepeatsOf(const Instruction& piece) {
   if (operand.bytes > kBlockBytes) return CeilDiv(operand.bytes, kRepeatBytes) * Runs(operand);
   const int axis = BlockAxis(operand);
   const uint64_t spacing = std::clamp<uint64_t>(operand.stride[axis], operand.bytes, kBlockBytes);
-  return CeilDiv(spacing * operand.count[axis], kRepeatBytes) * (Runs(operand) / operand.count[axis]);
+  const uint64_t lines = Runs(operand) / operand.count[axis];
+  return CeilDiv(spacing * operand.count[axis], kRepeatBytes) * lines;
 }
 
 }  // namespace
@@ -203,6 +204,8 @@ void Cost::Start(uint32_t repeats, Banking banking) {
 }
 
 void Cost::Add(const Instruction& piece) {
+  // Only a call of several instructions needs scratch.
+  composite = composite || (piece.op == Op::kPoison && piece.pipe == Pipe::kV);
   if (piece.op == Op::kPoison || piece.op == Op::kDensify) return;
   if (piece.pipe == Pipe::kS) {
     const auto loads = std::ranges::count(piece.reads(), Space::kUb, &Operand::space);

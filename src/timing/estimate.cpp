@@ -39,6 +39,7 @@ void FindBound(const Run& run, Estimate& estimate) {
   const auto percent = [&](double cycles) { return 100 * cycles / outcome.cycles; };
   const Estimate::PipeUse& top = *std::ranges::max_element(estimate.pipes, {}, &Estimate::PipeUse::busiest);
   const double top_cycles = top.busiest * run.chip.megahertz;
+  const double starting = run.chip.launch + run.grid.blocks * run.chip.dispatch;
   const double working = outcome.cycles - run.chip.launch;
   const double shared = std::max(outcome.memory.hbm_busy, outcome.memory.l2_busy);
   const std::string pipe = fmt::format("{} pipe {}", Name(top.kind), Name(top.pipe));
@@ -47,9 +48,9 @@ void FindBound(const Run& run, Estimate& estimate) {
   if (shared >= kSaturated * working && (copies || shared > top_cycles)) {
     estimate.bound = shared == outcome.memory.hbm_busy ? "HBM" : "L2";
     estimate.reason = fmt::format("the bandwidth of {}, which is {:.0f}% used", estimate.bound, percent(shared));
-  } else if (outcome.start_up > outcome.cycles / 2 && outcome.start_up > top_cycles) {
+  } else if (starting > outcome.cycles / 2 && starting > top_cycles) {
     estimate.bound = "launch";
-    estimate.reason = fmt::format("starting the cores, which takes {:.0f}% of the time", percent(outcome.start_up));
+    estimate.reason = fmt::format("starting the cores, which takes {:.0f}% of the time", percent(starting));
   } else if (top_cycles >= kDominant * (outcome.cycles - outcome.start_up)) {
     estimate.bound = PipeKey(top.kind, top.pipe);
     estimate.reason = fmt::format("{}: {} is up to {:.0f}% busy", WorkOf(top.pipe), pipe, percent(top_cycles));
@@ -60,18 +61,30 @@ void FindBound(const Run& run, Estimate& estimate) {
   }
 }
 
-// Inlining and templates give one source line many sites.
+// Inlining and templates give one source line many sites. A line in a helper is told apart by its callers.
 std::vector<Estimate::Line> LinesOf(const Run& run, Places& places) {
-  std::map<std::tuple<std::string, int, std::string, CoreKind, Pipe>, Estimate::Line> by_place;
+  using Key = std::pair<std::string, int>;
+  const auto frame = [&](const SiteFacts& facts, size_t depth) {
+    const auto& chain = places.Chain(facts.site);
+    return depth < chain.size() ? Key(chain[depth].file, chain[depth].line) : Key();
+  };
+  std::map<Key, std::set<Key>> callers;
+  for (const SiteFacts& facts : run.sites) callers[frame(facts, 0)].insert(frame(facts, 1));
+  std::map<std::tuple<Key, Key, std::string, CoreKind, Pipe>, Estimate::Line> by_place;
   for (size_t id = 0; id < run.sites.size(); ++id) {
     const SiteFacts& facts = run.sites[id];
+    const Key own = frame(facts, 0);
+    const Key caller = callers[own].size() > 1 ? frame(facts, 1) : Key();
     for (int index = 0; index < kPipes; ++index) {
       const Activity& activity = run.outcome.activities[id][index];
       if (activity.busy + activity.stalled == 0) continue;
-      const Estimate::Line fresh = {places.Of(facts.site), facts.site->call.name, facts.kind, static_cast<Pipe>(index)};
+      const Estimate::Line fresh = {.place = {own.first, own.second},
+                                    .call = facts.site->call.name,
+                                    .kind = facts.kind,
+                                    .pipe = static_cast<Pipe>(index),
+                                    .caller = {caller.first, caller.second}};
       Estimate::Line& line =
-          by_place.try_emplace({fresh.place.file, fresh.place.line, fresh.call, fresh.kind, fresh.pipe}, fresh)
-              .first->second;
+          by_place.try_emplace({own, caller, fresh.call, fresh.kind, fresh.pipe}, fresh).first->second;
       const double cores = run.outcome.cores[Index(facts.kind)];
       line.count += activity.count > 0 ? activity.count : activity.waits;
       line.busy += run.chip.Microseconds(activity.busy) / cores;

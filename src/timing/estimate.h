@@ -40,6 +40,7 @@ struct Estimate {
     double busy = 0;
     double stalled = 0;
     bool coarse = false;
+    report::Location caller = {};  // only if the line has several
   };
 
   struct Advice {

@@ -21,6 +21,7 @@ std::string ToPageData(std::string_view soc, std::span<const Described> launches
                        std::span<const report::Diagnostic> findings);
 // With its quotes.
 std::string ToJsonString(std::string_view text);
+std::string ToBase64(std::span<const std::byte> bytes);
 
 // These leave errors in the file's state.
 void WriteTrace(std::FILE* file, std::span<const Described> launches, Places& places);

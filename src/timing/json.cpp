@@ -1,4 +1,5 @@
 // summary.json, and the data behind the page.
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -10,9 +11,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string Dump(const Json& json, int indent = -1) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
-}
+std::string Dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 double Rounded(double value) { return std::round(value * 1e4) / 1e4; }
 
@@ -54,7 +53,8 @@ Json SummaryOf(const Run& run, const Estimate& estimate) {
                  {"count", line.count},
                  {"busy_us", Rounded(line.busy)},
                  {"stalled_us", Rounded(line.stalled)},
-                 {"coarse", line.coarse}});
+                 {"coarse", line.coarse},
+                 {"caller", line.caller.file.empty() ? Json() : At(line.caller)}});
   }
   for (const Estimate::Advice& advice : estimate.advice) {
     launch["advice"].emplace_back(At(advice.place)).update({{"kind", advice.kind}, {"message", advice.message}});
@@ -104,14 +104,14 @@ void AddDetails(Json& launch, const Run& run, const Estimate& estimate, Places& 
   }
 }
 
-// Null if the file is gone, or too large to be a source.
+// In base64, since its encoding is not known. Null if the file is gone, or too large to be a source.
 Json SourceOf(const std::string& path) {
-  constexpr std::streamsize kLargest = 2 << 20;
-  std::string text(kLargest, 0);
-  std::ifstream file(path, std::ios::binary);
-  if (!file || file.read(text.data(), kLargest)) return nullptr;
-  text.resize(file.gcount());
-  return text;
+  constexpr uintmax_t kLargest = 2 << 20;
+  std::error_code error;
+  const uintmax_t size = std::filesystem::file_size(path, error);
+  std::string text(size <= kLargest ? size : 0, 0);
+  if (size > kLargest || !std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text))) return nullptr;
+  return ToBase64(std::as_bytes(std::span(text)));
 }
 
 }  // namespace
@@ -119,9 +119,12 @@ Json SourceOf(const std::string& path) {
 std::string ToJsonString(std::string_view text) { return Dump(text); }
 
 std::string ToSummary(std::string_view soc, std::span<const Described> launches) {
-  Json summary = {{"version", 1}, {"soc", soc}, {"launches", Json::array()}};
-  for (const auto& [run, estimate] : launches) summary["launches"].push_back(SummaryOf(run, estimate));
-  return Dump(summary, 1) + "\n";
+  // A launch to a line, so that only one is held as a tree.
+  std::string text = R"({"version":1,"soc":)" + Dump(soc) + R"(,"launches":[)";
+  for (const Described& launch : launches) {
+    text += (&launch == launches.data() ? "\n" : ",\n") + Dump(SummaryOf(launch.run, launch.estimate));
+  }
+  return text + "\n]}\n";
 }
 
 std::string ToPageData(std::string_view soc, std::span<const Described> launches, Places& places,

@@ -12,7 +12,7 @@ function make(tag, properties, ...children) {
 }
 
 function link(place) {
-  return place?.file ? make("a", { onclick: () => jumpTo(place) }, `${where(place)}: `) : "";
+  return place?.file ? make("a", { title: place.file, onclick: () => jumpTo(place) }, `${where(place).split("/").pop()}: `) : "";
 }
 
 function showTip(text, event) {
@@ -42,16 +42,25 @@ const timeline = new Timeline(
   (found) => found && jumpTo(launch.sites[timeline.spans.site(found.index)].chain[0]),
 );
 
+// A line that is not UTF-8 is taken for GBK.
+function linesOf(file) {
+  const base64 = data.sources.find((source) => source.file === file)?.text;
+  if (typeof base64 !== "string") return ["(The file could not be read.)"];
+  const [utf8, gbk] = ["utf-8", "gbk"].map((name) => new TextDecoder(name).decode(bytesOf(base64)).split(/\r\n|\r|\n/));
+  return utf8.map((line, index) => (line.includes("\uFFFD") ? gbk[index] : line));
+}
+
 function showSource(file) {
   byId("file").value = file;
-  const text = data.sources.find((source) => source.file === file)?.text ?? "(The file could not be read.)";
   const notes = [...(launch?.advice ?? []), ...data.findings].filter((note) => note.file === file);
   const costs = new Map();
   for (const line of launch?.lines ?? []) {
-    if (line.file === file) costs.set(line.line, [...(costs.get(line.line) ?? []), line]);
+    for (const place of [line, line.caller]) {
+      if (place?.file === file) costs.set(place.line, [...(costs.get(place.line) ?? []), line]);
+    }
   }
   const rows = document.createDocumentFragment();
-  text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/).forEach((code, index) => {
+  linesOf(file).forEach((code, index) => {
     const own = costs.get(index + 1) ?? [];
     // Pipes overlap, so a line that uses several shows the one that it uses most.
     const cell = (key, colour) => {

@@ -25,23 +25,23 @@ void WriteFile(const std::filesystem::path& path, Fill fill) {
 }  // namespace
 
 struct Profile::State {
+  void DescribeAll() {
+    while (estimates.size() < runs.size()) estimates.push_back(Describe(runs[estimates.size()], places));
+  }
+
   std::vector<Described> Launches() {
+    DescribeAll();
     std::vector<Described> launches;
     launches.reserve(runs.size());
-    for (size_t i = 0; i < runs.size(); ++i) {
-      if (i == estimates.size()) estimates.push_back(Describe(runs[i], places));
-      launches.push_back({runs[i], estimates[i]});
-    }
+    for (size_t i = 0; i < runs.size(); ++i) launches.push_back({runs[i], estimates[i]});
     return launches;
   }
 
   // A launch of many cores has much to say about each, which is kept only beside a timeline.
   void Summarize(Run& run) {
-    Launches();
-    run.sites = {};
-    run.buffers = {};
-    run.outcome.activities = {};
-    run.outcome.lanes = {};
+    DescribeAll();
+    const auto drop = [](auto&... parts) { (std::exchange(parts, {}), ...); };
+    drop(run.sites, run.buffers, run.outcome.activities, run.outcome.lanes);
   }
 
   std::mutex mutex;

@@ -47,7 +47,7 @@ class Simulation {
       : recording_(recording), chip_(chip), memory_(chip, cache), cores_(slots * kCoresPerSlot), slots_(slots) {
     outcome_.activities.resize(recording.sites.size());
     outcome_.lanes.resize(cores_.size() * kPipes);
-    outcome_.timeline = Timeline(most_spans);
+    outcome_.timeline = Timeline(most_spans, recording.store.bytes() / sizeof(Event));
   }
 
   Outcome Run() {
@@ -58,7 +58,9 @@ class Simulation {
       while (!woken_.empty() || !turns_.empty()) woken_.empty() ? TakeTurn() : AdvanceWoken();
     } while (ReleaseStuck());
     for (const auto& core : cores_) {
-      if (core) ++outcome_.cores[Index(KindOfCore(core->number))];
+      if (!core) continue;
+      if (core->running) throw std::runtime_error("its cores wait for each other in the model");
+      ++outcome_.cores[Index(KindOfCore(core->number))];
     }
     outcome_.memory = memory_.totals();
     return std::move(outcome_);
@@ -277,7 +279,8 @@ class Simulation {
     return true;
   }
 
-  void Occupy(Core& core, int pipe, SiteId site, double start, double free, double done) {
+  // Returns the time that this adds to the pipe's being busy.
+  double Occupy(Core& core, int pipe, SiteId site, double start, double free, double done) {
     Unit& unit = core.units[pipe];
     const Lane lane = LaneOf(core.number, static_cast<Pipe>(pipe));
     const double from = std::max(start, unit.done);
@@ -287,6 +290,7 @@ class Simulation {
     outcome_.lanes[lane].busy += unit.done - from;
     outcome_.lanes[lane].occupied += free - start;
     outcome_.timeline.Add({from, static_cast<float>(unit.done - from), lane, site});
+    return unit.done - from;
   }
 
   void Work(Core& core, int pipe, const Event& event, double start) {
@@ -333,16 +337,18 @@ class Simulation {
     const auto [port_cycles, served, latency, overhead, straddling] =
         memory_.Serve(slice, (event.detail & kStore) != 0, (event.detail & kBypass) != 0, core.number, now_);
     activity.straddling += straddling;
-    activity.overhead += overhead;
     // The port may have requests in flight for as long as one takes.
     unit.free = std::max(start + port_cycles, served - latency);
+    activity.overhead += overhead - (unit.free - start);
     if (rest.count > 0) return Transfer(core, pipe, entry, unit.free);
 
     const double begun = *std::exchange(unit.copy_start, std::nullopt);
     const double least = (event.detail & kContinues) != 0 ? 0 : std::max<double>(chip_.copy_gap, event.amount);
     const double free = std::max(unit.free, begun + least);
-    activity.overhead += free - unit.free + latency - std::clamp(unit.done - begun, 0.0, latency);
-    Occupy(core, pipe, event.site, begun, free, std::max(free, served) + latency);
+    // Overhead is all the busy time that is neither bandwidth nor a wait for it.
+    const double queued = unit.done <= begun ? std::max(served - free, 0.0) : 0;
+    const double busy = Occupy(core, pipe, event.site, begun, free, std::max(free, served) + latency);
+    activity.overhead += busy - queued;
     return true;
   }
 

@@ -39,7 +39,7 @@ struct Outcome {
   Timeline timeline;
 };
 
-// Throws std::runtime_error if the tapes cannot be read.
+// Throws std::runtime_error if the tapes cannot be read or played to their ends.
 Outcome Simulate(Recording& recording, const Parameters& chip, uint32_t resident_blocks, L2Cache& cache,
                  size_t most_spans);
 

@@ -2,11 +2,25 @@
 
 namespace belay::timing {
 
-void SyncAudit::Knowledge::Join(const Knowledge& other, Calls call) {
-  for (int pipe = 0; pipe < kPipes; ++pipe) {
+uint32_t SyncAudit::Knowledge::LanesBehind(const Knowledge& other) const {
+  uint32_t lanes = 0;
+  for (int pipe = 0; pipe < kPipes; ++pipe) lanes |= (other.ticks[pipe] > ticks[pipe] ? 1U : 0U) << pipe;
+  return lanes;
+}
+
+void SyncAudit::Knowledge::Join(const Knowledge& other, uint32_t lanes, Calls call) {
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int pipe = std::countr_zero(lanes);
     if (other.ticks[pipe] <= ticks[pipe]) continue;
     ticks[pipe] = other.ticks[pipe];
     through[pipe] = other.through[pipe] | call;
+  }
+}
+
+void SyncAudit::Teach(Pipe pipe, Knowledge Paths::*paths, const Knowledge& news, Calls call) {
+  const uint32_t lanes = (pipes_[Index(pipe)].*paths).LanesBehind(news);
+  for (Paths& each : std::span(pipes_).subspan(Index(pipe), pipe == Pipe::kS ? kPipes : 1)) {
+    (each.*paths).Join(news, lanes, call);
   }
 }
 
@@ -31,12 +45,14 @@ order::Clock SyncAudit::Touch(Pipe pipe, Space space, Range bounds, machine::Use
   // A scalar load is over before anything later starts.
   if (pipe == Pipe::kS && !access.writes) return conflicts;
 
+  // Kernels return to their buffers, but stream through GM.
+  const size_t most_recent = space == Space::kGm ? 4 : 16;
   if (same != nullptr) {
     *same = access;
-  } else if (log.recent.size() < Log::kRecent) {
+  } else if (log.recent.size() < most_recent) {
     log.recent.push_back(access);
   } else {
-    const Entry old = std::exchange(log.recent[log.next++ % Log::kRecent], access);
+    const Entry old = std::exchange(log.recent[log.next++ & (most_recent - 1)], access);
     auto lump = std::ranges::find_if(log.older, [&](const Entry& entry) { return is_like(entry, old); });
     if (lump == log.older.end()) lump = log.older.insert(lump, old);
     lump->bounds.Cover(old.bounds);
@@ -74,11 +90,8 @@ void SyncAudit::Wait(Pipe to, uint32_t flag, Calls call) {
   if (call != 0) partners_[std::countr_zero(call)] |= call | set_by;
   // Half a pair cannot go.
   if (call == 0 || set_by == 0) needed_ |= call | set_by;
-  // What the scalar unit knows holds for all that it issues later.
-  for (Paths& paths : to == Pipe::kS ? std::span<Paths>(pipes_) : std::span(pipes_).subspan(Index(to), 1)) {
-    paths.flags.Join(token.flags, call);
-    paths.all.Join(token.all, call);
-  }
+  Teach(to, &Paths::flags, token.flags, call);
+  Teach(to, &Paths::all, token.all, call);
 }
 
 void SyncAudit::Barrier(Pipe pipe, Calls call) {
@@ -86,9 +99,7 @@ void SyncAudit::Barrier(Pipe pipe, Calls call) {
   for (int lane = 0; lane < kPipes; ++lane) {
     if (pipe == Pipe::kAll || lane == Index(pipe)) done.ticks[lane] = issued_[lane];
   }
-  for (Paths& paths : pipe == Pipe::kAll ? std::span<Paths>(pipes_) : std::span(pipes_).subspan(Index(pipe), 1)) {
-    paths.all.Join(done, call);
-  }
+  Teach(pipe == Pipe::kAll ? Pipe::kS : pipe, &Paths::all, done, call);
 }
 
 SyncAudit::Calls SyncAudit::Needed() const {

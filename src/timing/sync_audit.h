@@ -41,7 +41,9 @@ class SyncAudit {
     std::array<order::Tick, kPipes> ticks{};
     std::array<Calls, kPipes> through{};
 
-    void Join(const Knowledge& other, Calls call);
+    // A bit for each pipe of which the other knows more.
+    uint32_t LanesBehind(const Knowledge& other) const;
+    void Join(const Knowledge& other, uint32_t lanes, Calls call);
   };
 
   struct Paths {
@@ -58,12 +60,13 @@ class SyncAudit {
 
   // Recent accesses, and one entry for all the older reads of each pipe and one for its writes.
   struct Log {
-    static constexpr size_t kRecent = 16;
-
     std::vector<Entry> recent;
     std::vector<Entry> older;
     size_t next = 0;
   };
+
+  // What the scalar unit knows holds for all that it issues later.
+  void Teach(Pipe pipe, Knowledge Paths::*paths, const Knowledge& news, Calls call);
 
   std::array<order::Tick, kPipes> issued_{};
   std::array<Paths, kPipes> pipes_;

@@ -80,8 +80,9 @@ class Writer {
     std::ranges::stable_sort(lines, std::greater(), time);
     lines.resize(std::min(lines.size(), kMostLines));
     for (const Estimate::Line* line : lines) {
-      Put("  {:<7} {:>9}  {:<4}  {}: {}{}\n", std::exchange(heading, ""), FormatTime(line->*time), Name(line->pipe),
-          Where(line->place), line->call, line->coarse ? " (coarse)" : "");
+      Put("  {:<7} {:>9}  {:<4}  {}: {}{}{}\n", std::exchange(heading, ""), FormatTime(line->*time), Name(line->pipe),
+          Where(line->place), line->call, line->caller.file.empty() ? "" : ", from " + Where(line->caller),
+          line->coarse ? " (coarse)" : "");
     }
   }
 

@@ -31,7 +31,9 @@ class Timeline {
  public:
   static constexpr size_t kBins = 512;
 
-  explicit Timeline(size_t most_spans = 0) : most_spans_(most_spans) {}
+  explicit Timeline(size_t most_spans = 0, size_t events = 0) : most_spans_(most_spans) {
+    spans_.reserve(std::min(most_spans, events));
+  }
 
   void Add(const Span& span) {
     if (spans_.size() < most_spans_) return spans_.push_back(span);

@@ -9,6 +9,13 @@ function formatTime(us) {
   return `${value.toFixed(value < 10 ? 2 : value < 100 ? 1 : 0)} ${unit}`;
 }
 
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 // The first index up to `count` at which a test that stays true holds.
 function firstWhere(count, holds) {
   let low = 0;
@@ -23,9 +30,7 @@ function firstWhere(count, holds) {
 // The spans of one launch, as they lie in timeline.h. Those of a lane come in order and do not overlap.
 class Spans {
   constructor(base64, launch) {
-    const text = atob(base64);
-    const bytes = new Uint8Array(text.length);
-    for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+    const bytes = bytesOf(base64);
     this.doubles = new Float64Array(bytes.buffer);
     this.floats = new Float32Array(bytes.buffer);
     this.shorts = new Uint16Array(bytes.buffer);
@@ -109,10 +114,10 @@ class Timeline {
     this.view(0, launch.total_us);
   }
 
-  get scale() { return (this.box.clientWidth - Timeline.LEFT) / (this.to - this.from); }
+  get scale() { return (this.width - Timeline.LEFT) / (this.to - this.from); }
   timeAt(x) { return this.from + (x - Timeline.LEFT) / this.scale; }
   x(time) { return Timeline.LEFT + (time - this.from) * this.scale; }
-  y(row) { return Timeline.TOP + row * Timeline.ROW - this.box.scrollTop; }
+  y(row) { return Timeline.TOP + row * Timeline.ROW - this.scrolled; }
 
   view(from, width) {
     width = Math.min(width, this.launch.total_us);
@@ -137,6 +142,7 @@ class Timeline {
     if (!this.spans) return;
     const { clientWidth: width, clientHeight: height } = this.box;
     const { LEFT, TOP, ROW } = Timeline;
+    Object.assign(this, { width, scrolled: this.box.scrollTop });
     this.spacer.style.height = `${Math.max(0, TOP + this.spans.lanes.length * ROW - height)}px`;
     Object.assign(this.canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     Object.assign(this.canvas.style, { width: `${width}px`, height: `${height}px` });
@@ -168,20 +174,27 @@ class Timeline {
     const { spans, launch } = this;
     const height = Timeline.ROW - 3;
     const fill = (x, length, share) => pen.fillRect(x, y + 2 + height * (1 - share), length, height * share);
+    // Neighbours of one height are one rectangle.
+    const columns = (shares, edge) => {
+      const heights = shares.map((share) => Math.ceil(share * height - 0.01));
+      for (let n = 1, first = 0; n <= heights.length; n++) {
+        if (heights[n] === heights[first]) continue;
+        fill(edge(first), edge(n) - edge(first), heights[first] / height);
+        first = n;
+      }
+    };
     pen.fillStyle = COLOURS[lane.pipe];
     pen.globalAlpha = 0.6;
     const bin = launch.bin_cycles / launch.megahertz;
-    lane.bins.forEach((percent, n) => fill(this.x(n * bin), bin * this.scale, percent / 100));
+    columns(lane.bins.map((percent) => percent / 100), (n) => this.x(n * bin));
     pen.globalAlpha = 1;
 
     const begin = spans.after(lane, this.from);
     const end = Math.min(spans.after(lane, this.to) + 1, lane.indices.length);
     if (end - begin > width / 2) {
-      for (let x = Timeline.LEFT, before = spans.busyBefore(lane, this.from); x < width; x++) {
-        const next = spans.busyBefore(lane, this.timeAt(x + 1));
-        fill(x, 1, (next - before) * this.scale);
-        before = next;
-      }
+      const edge = (n) => Timeline.LEFT + n;
+      const sums = Array.from({ length: width - Timeline.LEFT + 1 }, (_, n) => spans.busyBefore(lane, this.timeAt(edge(n))));
+      columns(sums.slice(1).map((sum, n) => (sum - sums[n]) * this.scale), edge);
       return [];
     }
     const waits = [];

@@ -29,11 +29,9 @@ static_assert(sizeof(Span) == 24 && std::endian::native == std::endian::little);
 void Put(std::FILE* file, std::string_view text) { std::fwrite(text.data(), 1, text.size(), file); }
 
 void PutBase64(std::FILE* file, std::span<const std::byte> bytes) {
-  namespace base64 = boost::beast::detail::base64;
   constexpr size_t kAtOnce = 3 << 14;
-  std::string text(base64::encoded_size(kAtOnce), 0);
   for (size_t done = 0; done < bytes.size(); done += kAtOnce) {
-    Put(file, {text.data(), base64::encode(text.data(), &bytes[done], std::min(kAtOnce, bytes.size() - done))});
+    Put(file, ToBase64(bytes.subspan(done, std::min(kAtOnce, bytes.size() - done))));
   }
 }
 
@@ -56,7 +54,7 @@ class Trace {
       return start_ + std::lrint(scale * cycles);
     };
     const int64_t end = time(run.outcome.cycles);
-    Add(",\n", R"({"pid":0,"tid":0,"ts":)", start_, R"(e-3,"ph":"X","dur":)", end - start_, R"(e-3,"name":)",
+    Add(",\n", R"({"pid":0,"tid":0,"ts":)", Time{start_}, R"(,"ph":"X","dur":)", Time{end - start_}, R"(,"name":)",
         ToJsonString(run.kernel), "}");
     std::vector<std::string> labels;
     for (const SiteFacts& facts : run.sites) {
@@ -70,20 +68,25 @@ class Trace {
       const int64_t from = std::max(time(span.start), lane_ends[span.lane]);
       const int64_t to = lane_ends[span.lane] = std::clamp(time(span.start + span.length), from, std::max(from, end));
       const bool waits = span.waits_for != kNoLane;
-      Add(Opening(run, span.lane), from, R"(e-3,"ph":"X","dur":)", to - from,
-          waits ? R"(e-3,"cat":"wait",)" : R"(e-3,"cat":"work",)", labels[span.site]);
+      Add(Opening(run, span.lane), Time{from}, R"(,"ph":"X","dur":)", Time{to - from},
+          waits ? R"(,"cat":"wait",)" : R"(,"cat":"work",)", labels[span.site]);
       if (!waits || to == from) continue;
       // An arrow joins the slices around its two times, which are just before the set and the wait's end.
       const int64_t set = std::min(to, time(span.start + span.length - span.flight));
       constexpr std::string_view kRest = R"(,"cat":"flag","name":"flag"})";
-      Add(Opening(run, span.waits_for), set - 1, R"(e-3,"ph":"s","id":)", ++arrows_, kRest);
-      Add(Opening(run, span.lane), to - 1, R"(e-3,"ph":"f","bp":"e","id":)", arrows_, kRest);
+      Add(Opening(run, span.waits_for), Time{set - 1}, R"(,"ph":"s","id":)", ++arrows_, kRest);
+      Add(Opening(run, span.lane), Time{to - 1}, R"(,"ph":"f","bp":"e","id":)", arrows_, kRest);
     }
     start_ = end;
   }
 
  private:
   static constexpr size_t kLongestNumber = 20;
+
+  // Written in microseconds.
+  struct Time {
+    int64_t nanoseconds;
+  };
 
   // There may be millions of events, and a format string takes several times as long.
   template <typename... Parts>
@@ -100,6 +103,12 @@ class Trace {
   void Append(int64_t number) {
     if (kLongestNumber > buffer_.size() - used_) Flush();
     used_ = std::to_chars(&buffer_[used_], &buffer_[used_ + kLongestNumber], number).ptr - buffer_.data();
+  }
+  void Append(Time time) {
+    const auto digit = [&](int unit) { return static_cast<char>('0' + time.nanoseconds / unit % 10); };
+    const std::array fraction = {'.', digit(100), digit(10), digit(1)};
+    Append(time.nanoseconds / 1000);
+    Append(std::string_view(fraction.data(), fraction.size()));
   }
   void Flush() { Put(file_, {buffer_.data(), std::exchange(used_, 0)}); }
 
@@ -124,6 +133,13 @@ class Trace {
 };
 
 }  // namespace
+
+std::string ToBase64(std::span<const std::byte> bytes) {
+  namespace base64 = boost::beast::detail::base64;
+  std::string text(base64::encoded_size(bytes.size()), 0);
+  base64::encode(text.data(), bytes.data(), bytes.size());
+  return text;
+}
 
 std::string CoreName(const machine::Grid& grid, uint32_t core) {
   const uint32_t slot = core / kCoresPerSlot;

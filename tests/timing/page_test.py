@@ -151,6 +151,7 @@ class Page(harness.Case):
 
         self.assertEqual(browser.value("source.children[2].querySelector('code').textContent"), f"// {HOSTILE}")
         self.assertEqual(browser.value("[document.title, document.images.length]"), ["belay profile", 0])
+        self.assertIn("// 中文", browser.value("source.textContent"))
         self.assertIn("leaves flag V_MTE3 id 1 raised", browser.value("findings.textContent"))
         self.assertIn("UB", browser.value("buffers.textContent"))
         self.assertEqual(browser.value("roofline.querySelectorAll('circle').length"), 1)

@@ -24,7 +24,7 @@ LINES = {
 def profile(source: Path, *options: str) -> tuple[dict[str, Any], list[Any], str]:
     """Each kernel's last launch, the trace's events, and the terminal's text."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [harness.BELAY, "profile", "-O0", f"-I{EXAMPLES}", "-o", folder, *options, str(source)]
+        command = [harness.BELAY, "profile", "-O0", "-o", folder, *options, str(source)]
         result = subprocess.run(command, capture_output=True, text=True, timeout=300)
         assert result.returncode == 0, result.stderr
         launches = json.loads(Path(folder, "summary.json").read_text())["launches"]
@@ -83,6 +83,9 @@ class Model(unittest.TestCase):
 
     def test_small_and_misaligned_copies_are_slow(self) -> None:
         self.assertGreater(self.total("Small"), 4 * self.total("Large"))
+        wasted = re.search(r"wastes ([\d.]+) us", self.launches["Small"]["advice"][0]["message"])
+        assert wasted
+        self.assertAlmostEqual(float(wasted[1]) / (self.total("Small") - self.total("Large")), 1, delta=0.15)
         self.assertGreater(self.total("Misaligned"), 1.2 * self.total("Aligned"))
 
     def test_a_core_waits_for_another(self) -> None:
@@ -122,6 +125,10 @@ class Model(unittest.TestCase):
         self.assertRegex(block, rf"about {self.total('OneBuffer'):.1f} us\n  bound by ")
         self.assertRegex(block, rf"vector MTE2 +\d+% #+\.+(.|\n)*busy .* MTE2 .*kernels.asc:{LINES['load']}: DataCopy")
         self.assertRegex(block, r"stalled .*\n(.|\n)*advice: .* \[double-buffer\]")
+
+    def test_a_helpers_line_is_told_apart_by_its_callers(self) -> None:
+        callers = [line["caller"]["line"] for line in self.launches["Flags"]["lines"] if line["call"] == "WaitFlag"]
+        self.assertEqual(sorted(callers), [LINES["flags"] - 3, LINES["flags"] - 1, LINES["flags"]])
 
     def test_the_trace_is_well_formed(self) -> None:
         ends: dict[int, int] = collections.defaultdict(int)
