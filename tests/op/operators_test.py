@@ -36,6 +36,11 @@ class Example(Case):
             self.assertEqual(self.output("y").shape, shape)
             self.assertEqual(self.output("y").tobytes(), wanted.tobytes())
 
+    def test_a_format_that_only_names_axes_passes_for_nd(self):
+        x = np.ones((1, 2, 3, 4), np.float32)
+        self.expect(self.op(EXAMPLE, "--format", "x1=NCHW", x1=x, x2=x), 0)
+        np.testing.assert_array_equal(self.output("y"), 2 * x)
+
     def test_files_of_any_version_order_and_byte_order(self):
         x = np.arange(3 * 5 * 7, dtype=np.float32).reshape(3, 5, 7)
         for version, array in [
