@@ -33,13 +33,18 @@ Offsets ReadOffsets(Pieces& pieces, Pipe pipe, const Operand& offsets, bool may_
 Range CheckOffsets(Core& core, const Indexing& indexing, Offsets offsets, Use use) {
   const auto [lowest, highest, any] = compute::SpreadOf(offsets);
   const Range touched = {lowest * indexing.scale, highest * indexing.scale + indexing.unit};
-  if (touched.end > indexing.table.bytes) {
+  const Operand& table = indexing.table;
+  const bool leaves = touched.end > table.bytes;
+  if (leaves && indexing.may_leave_table && table.address + touched.end <= core.memory().capacity(table.space)) {
+    core.Warn(Kind::kOutOfBounds,
+              "has offset {} at position {}, and so {} past its table of {} bytes, though within UB", highest,
+              std::ranges::find(offsets, highest) - offsets.begin(), machine::Verb(use), table.bytes);
+  } else if (leaves) {
     core.Error(Kind::kOutOfBounds, "has offset {} at position {}{}, and so {} past its table of {} bytes", highest,
                std::ranges::find(offsets, highest) - offsets.begin(),
-               highest == kPoisonWord ? ", which nothing has written" : "", machine::Verb(use), indexing.table.bytes);
+               highest == kPoisonWord ? ", which nothing has written" : "", machine::Verb(use), table.bytes);
   }
-  const uint32_t alignment =
-      indexing.unit == kBlockBytes && indexing.scale == 1 ? kBlockBytes : SizeOf(indexing.table.type);
+  const uint32_t alignment = indexing.unit == kBlockBytes && indexing.scale == 1 ? kBlockBytes : SizeOf(table.type);
   if (any * indexing.scale % alignment != 0) {
     core.Error(Kind::kMisaligned, "has an offset that is not a multiple of {} bytes", alignment);
   }

@@ -13,6 +13,8 @@ struct Indexing {
   Operand offsets;  // unsigned 16-bit or 32-bit, on chip; each run has one for each unit of a run of the data
   uint32_t unit;    // the bytes that one offset names
   uint64_t scale;   // the bytes that one step of an offset moves
+  // The manual bounds the offsets by the memory alone, so one that stays within it is only a warning.
+  bool may_leave_table = false;
 };
 
 // All of the tensor's buffer from `skipped` bytes on, as a table.

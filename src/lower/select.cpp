@@ -154,7 +154,7 @@ void GatherVector(Call call, const Extent& extent, const Strided& dst, const Loc
   lanes.ForEachPatch([&](const Patch& patch) {
     const Region listed = patch.In({&offsets, 1, lanes.per_repeat() * 4 / kBlockBytes, 0});
     Gather(pieces, Pipe::kV, Bind(core, *dst.tensor, patch.In(dst), Use::kWrite),
-           {TableOf(core, table, base), Bind(core, offsets, listed, Use::kRead), size, 1});
+           {TableOf(core, table, base), Bind(core, offsets, listed, Use::kRead), size, 1, /*may_leave_table=*/true});
   });
 }
 

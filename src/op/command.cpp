@@ -173,7 +173,7 @@ void Run(const Operator& op, const OpRequest& request) {
   if (runtime::ProcessOptions().check && std::ranges::any_of(files, filled) && std::ranges::all_of(files, unwritten)) {
     runtime::Publish(
         {{{report::Kind::kUninitialized, report::Severity::kWarning, report::HostSite("belay op")},
-          fmt::format("{} writes none of its outputs", op.type),
+          fmt::format("the outputs of {} hold only data that nothing has written", op.type),
           {{nullptr, fmt::format("the tiling key is {}; see that the kernel has a branch for it", plan.key)}}}});
   }
   for (const auto& [path, tensor] : files) WriteNpy(path, *tensor);

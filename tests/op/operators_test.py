@@ -136,7 +136,7 @@ class Project(Case):
         self.expect(self.probe("key=3"), 66, "of the workspace")
 
     def test_a_key_without_a_branch_is_noticed(self):
-        self.expect(self.probe("key=9"), 66, "writes none of its outputs", "the tiling key is 9")
+        self.expect(self.probe("key=9"), 66, "hold only data that nothing has written", "the tiling key is 9")
 
     def test_what_is_missing_is_asked_for(self):
         self.expect(self.probe(), 64, "the attribute key is missing")
