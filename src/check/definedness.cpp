@@ -63,6 +63,14 @@ bool HasFreshStretch(Region region) {
   return found;
 }
 
+// An integer less itself is zero, whatever it was.
+bool Cancels(const Instruction& instruction) {
+  const Operand& a = instruction.src[0];
+  const Operand& b = instruction.src[1];
+  return instruction.op == Op::kSub && !IsFloat(a.type) && a.space == b.space && a.address == b.address &&
+         a.bytes == b.bytes && a.stride == b.stride;
+}
+
 }  // namespace
 
 bool DefinedBytes::All(Range range) {
@@ -150,13 +158,16 @@ std::optional<Definedness::Leak> Definedness::Flow(const Instruction& instructio
   } else if (!target.All(placements.dst.bounds)) {
     dst.ForEachRun([&](Range run) { target.Define(run); });
   }
-  if (holes_.empty()) return std::nullopt;
+  if (holes_.empty() || Cancels(instruction)) return std::nullopt;
   if (instruction.op == Op::kMmad) {
     SpreadThroughMmad(instruction);
   } else if (instruction.op == Op::kGather || instruction.op == Op::kCompress) {
     SpreadToChosen(instruction, placements);
   } else if (instruction.op == Op::kSelect) {
     for (const Hole& hole : holes_) SpreadThroughSelect(instruction, hole, placements.src[2].host);
+  } else if (instruction.op == Op::kAnd && holes_.front().source == holes_.back().source && !instruction.src[0].splat &&
+             !instruction.src[1].splat) {
+    for (const Hole& hole : holes_) SpreadThroughAnd(instruction, hole, placements.src[1 - hole.source].host);
   } else {
     for (const Hole& hole : holes_) Spread(instruction, hole);
   }
@@ -214,6 +225,17 @@ void Definedness::SpreadThroughSelect(const Instruction& select, const Hole& hol
     if (hole.source == 2 || BitAt(bits, select.first_bit + lane) == (hole.source == 0)) {
       in(dst.space).Undefine({run + lane * size, run + (lane + 1) * size});
     }
+  }
+}
+
+// The other source is all written, and its zero bytes give zeros.
+void Definedness::SpreadThroughAnd(const Instruction& instruction, const Hole& hole, const std::byte* mask) {
+  const Operand& other = instruction.src[1 - hole.source];
+  const auto [inner, middle, outer] = hole.index;
+  const uint64_t run = instruction.dst.RunAddress(inner, middle, outer);
+  mask += other.RunAddress(inner, middle, outer) - other.address;
+  for (uint64_t at = hole.bytes.begin; at < hole.bytes.end; ++at) {
+    if (mask[at] != std::byte{0}) in(instruction.dst.space).Undefine({run + at, run + at + 1});
   }
 }
 

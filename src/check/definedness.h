@@ -54,6 +54,7 @@ class Definedness {
   void FindHoles(int source, const Operand& operand, const machine::Placement& placement);
   void Spread(const Instruction& instruction, const Hole& hole);
   void SpreadThroughSelect(const Instruction& select, const Hole& hole, const std::byte* bits);
+  void SpreadThroughAnd(const Instruction& instruction, const Hole& hole, const std::byte* mask);
   void SpreadToChosen(const Instruction& instruction, const machine::Placements& placements);
   void SpreadThroughMmad(const Instruction& mmad);
 
