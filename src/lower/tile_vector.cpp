@@ -103,11 +103,6 @@ void MapTiles(TileRequest& request) {
     step = Instruction(Op::kAdd, step.pipe, step.dst, request.Map(Op::kMul, product, step.src[0], step.src[1]),
                        step.src[2]);
   }
-  // An integer less itself is zero whatever it was, and kernels clear tiles that way.
-  if (rule.op == Op::kSub && !IsFloat(type) && request.IsTile(2) &&
-      request.tile(1).address == request.tile(2).address && step.src[0].SameShape(step.src[1])) {
-    return request.Fill(step.dst, 0);
-  }
   MapThen(request, step);
   if (request.size() > 3 && (rule.op != Op::kPow || IsFloat(type))) request.Spoil(3, step.dst.bytes);
 }

@@ -84,7 +84,9 @@ bool IsLibraryCode(const std::filesystem::path& module) {
 bool IsLibraryHeader(const std::string& file) {
   static const auto& own =
       *new std::string(std::filesystem::weakly_canonical(OwnModule().parent_path() / "../include").string() + "/");
-  return file.starts_with(own) || file.starts_with("/usr/include/");
+  // A program remembers where the headers were, and belay may have moved since.
+  return file.starts_with(own) || file.starts_with("/usr/include/") ||
+         file.find("/include/belay/") != std::string::npos;
 }
 
 // Drops the parameters and belay's wrapper from a function's name.

@@ -4,6 +4,7 @@ import concurrent.futures
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 import harness
 
@@ -23,6 +24,13 @@ class Arguments(harness.Case):
     def test_run_passes_on_arguments_output_and_status(self):
         result = self.belay("run", "-D", 'GREETING="hi"', self.write("a.cc", HELLO), "--", "--soc")
         self.assertEqual((result.returncode, result.stdout, result.stderr), (3, "hi --soc\n", ""))
+
+    def test_findings_keep_their_lines_when_the_library_has_moved(self):
+        examples = harness.ROOT / "examples"
+        source = self.write("racy.cce", (examples / "partial_max.cce").read_text().replace(", loaded)", ")"))
+        self.expect(self.belay("cc", "-O0", f"-I{examples}", source, "-o", "racy"), 0)
+        self.write("moved/libbelay.so", (Path(harness.BELAY).parents[1] / "lib/libbelay.so").read_bytes())
+        self.expect(self.execute("./racy", LD_LIBRARY_PATH="moved"), 66, "racy.cce:26: error: TPARTMAX")
 
     def test_mistakes_are_named(self):
         source = self.write("a.asc", "int main() {}")
