@@ -56,7 +56,8 @@ class Softmax {
     }
     if (call_.form < Form::kFlashV2) x = std::move(x) / sum;
     // The manual's LogSoftMax is to base 10.
-    Store(call_.form == Form::kLog ? Apply(Op::kLog10, std::move(x)) : std::move(x));
+    if (call_.form == Form::kLog) x = Apply(Op::kLog10, std::move(x));
+    Store(x);
     Put(call_.sum, sum);
     Put(call_.max, max);
     if (mean) Put(call_.mean, *mean);

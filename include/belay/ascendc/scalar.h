@@ -90,6 +90,7 @@ class ListTensorDesc {
   BELAY_API void Init(void* data, uint32_t bytes = UINT32_MAX, uint32_t tensors = UINT32_MAX) {
     words_.SetGlobalBuffer(static_cast<uint64_t*>(data));
     pointers_ = words_.GetValue(0) / sizeof(uint64_t);
+    if (pointers_ == 0) belay::Refuse({"ListTensorDesc"}, "is given memory that holds no tensor list");
     const auto rank = static_cast<uint32_t>(words_.GetValue(1));
     record_ = 1 + (rank > 0 ? rank : 1);
     if ((tensors != UINT32_MAX && tensors != GetSize()) || (pointers_ + GetSize()) * sizeof(uint64_t) > bytes) {
