@@ -1,6 +1,7 @@
 // Conv3D's gradients. One tap of the filter pairs each place of the output with a place of the input. Moving one map's
 // pixels to the places of their partners, with zeros elsewhere, makes that tap's share a plain product.
 #include "belay/isa/conv_backward.h"
+#include "lower/img2col.h"
 #include "lower/write_out.h"
 
 namespace belay {
@@ -10,13 +11,10 @@ using lower::Core;
 using lower::Kind;
 using lower::Matrix;
 using lower::Pieces;
+using lower::Span;
 
 constexpr uint32_t kStrip = kFractalRows;
 constexpr uint64_t kSecondOperand = 448 << 10;  // in L1, after the moved pixels
-
-struct Span {
-  int64_t begin, end;
-};
 
 // The places along an axis that one tap pairs, as the first on each side and how many follow.
 struct Pairs {
@@ -26,10 +24,8 @@ struct Pairs {
 
 Pairs PairsOf(const ImageAxis& axis, uint32_t tap, Span outputs, Span inputs) {
   const int64_t shift = int64_t{tap} * axis.dilation - axis.pad_before;
-  const auto first_at = [&](int64_t input) { return CeilDiv(std::max<int64_t>(input - shift, 0), axis.stride); };
-  const int64_t begin = std::max(outputs.begin, first_at(inputs.begin));
-  const int64_t end = std::min(outputs.end, first_at(inputs.end));
-  return {begin, begin * axis.stride + shift, static_cast<uint32_t>(std::max<int64_t>(end - begin, 0))};
+  const Span paired = lower::Inside(shift - inputs.begin, axis.stride, inputs.end - inputs.begin).Within(outputs);
+  return {paired.begin, paired.begin * axis.stride + shift, static_cast<uint32_t>(paired.size())};
 }
 
 class Gradient {

@@ -3,18 +3,6 @@
 namespace belay::lower {
 namespace {
 
-struct Span {
-  int64_t begin, end;
-
-  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
-  Span Within(Span other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
-};
-
-// The i for which 0 <= first + i * step < limit.
-Span Inside(int64_t first, int64_t step, int64_t limit) {
-  return {CeilDiv(std::max<int64_t>(-first, 0), step), CeilDiv(std::max<int64_t>(limit - first, 0), step)};
-}
-
 // Planes of equal width, and the first column of the unfolded matrix that they feed.
 struct Planes {
   uint64_t address;

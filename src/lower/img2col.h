@@ -6,6 +6,18 @@
 
 namespace belay::lower {
 
+struct Span {
+  int64_t begin, end;
+
+  int64_t size() const { return std::max<int64_t>(end - begin, 0); }
+  Span Within(Span other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
+};
+
+// The i for which 0 <= first + i * step < limit.
+inline Span Inside(int64_t first, int64_t step, int64_t limit) {
+  return {CeilDiv(std::max<int64_t>(-first, 0), step), CeilDiv(std::max<int64_t>(limit - first, 0), step)};
+}
+
 // A feature map in C1HWC0 order. Channels beyond the last whole C0 follow as one narrower plane.
 struct Image {
   Space space;

@@ -55,7 +55,6 @@ struct Registers : Core::Registers {
   uint64_t enqueued = 0;
   std::array<uint32_t, kOnChipSpaces> reserved{};
   uint8_t event_ids_taken[kPipes][kPipes] = {};
-  uint8_t tile_events_made[kPipes][kPipes] = {};
 
   CubeRegisters cube;
   // Each of these has a type that only its own lowering knows.
