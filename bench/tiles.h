@@ -57,7 +57,7 @@ struct Tiles {
   TILE(y, y, Vec<From>);
   TILE(row, y, Vec<From, 1>);
   TILE(tmp, tmp, Vec<From>);
-  TILE(ones, tmp, Vec<From, 1, kCount>);
+  TILE(lists, tmp, Vec<From, 1, kCount>);
   TILE(offsets, offsets, Vec<uint32_t, kRows, kColumns / 8>);
   TILE(index, index, Vec<int32_t>);
   TILE(mask, mask, Vec<uint8_t, kRows, 32, kColumns / 8>);
@@ -66,13 +66,13 @@ struct Tiles {
 };
 
 template <typename To, typename From>
-__global__ __vector__ void Repeat(Arrays<To, From>* image, void (*instruction)(Tiles<To, From>&)) {
+__global__ __vector__ void Repeat(Arrays<To, From>* image, void (*instruction)(Tiles<To, From>&), int turns) {
   constexpr int kBlocks = sizeof *image / 32;
   auto all = Placed<Vec<uint8_t, kBlocks / 2, 64>>(0);
   Global<uint8_t, kBlocks / 2, 64> bytes(reinterpret_cast<uint8_t*>(image));
   TLOAD(all, bytes);
   Tiles<To, From> tiles = {Global<To>(image->z)};
-  for (int turn = 0; turn < kTurns; ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     pipe_barrier(PIPE_ALL);
     instruction(tiles);
   }
@@ -80,11 +80,12 @@ __global__ __vector__ void Repeat(Arrays<To, From>* image, void (*instruction)(T
 
 // Each program defines it, because clang-tidy cannot read a launch in a header.
 template <typename To, typename From>
-void LaunchRepeat(Arrays<To, From>* image, void (*instruction)(Tiles<To, From>&));
+void LaunchRepeat(Arrays<To, From>* image, void (*instruction)(Tiles<To, From>&), int turns);
 
 // Both sides start from the same data, and what they print is dropped.
 template <typename Image, typename Launch>
-void Compare(const char* name, Image& host, void (*loop)(Image&), Launch launch) {
+void Compare(const char* name, Image& host, void (*loop)(Image&), Launch launch, int turns = kTurns) {
+  if (!bench::Wanted(name)) return;
   Image* image = nullptr;
   aclrtMalloc(reinterpret_cast<void**>(&image), sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
   aclrtMemcpy(image, sizeof host, &host, sizeof host, ACL_MEMCPY_HOST_TO_DEVICE);
@@ -92,12 +93,12 @@ void Compare(const char* name, Image& host, void (*loop)(Image&), Launch launch)
   const int screen = dup(STDOUT_FILENO);
   if (std::freopen("/dev/null", "w", stdout) == nullptr) std::abort();
   const double native_ms = bench::Time([&] {
-    for (int turn = 0; turn < kTurns; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
       loop(host);
       __asm__ volatile("" : : "r"(&host) : "memory");
     }
   });
-  const double kernel_ms = bench::Time([&] { launch(image); });
+  const double kernel_ms = bench::TimeTurns(turns, [&](int count) { launch(image, count); });
   std::fflush(stdout);
   dup2(screen, STDOUT_FILENO);
   close(screen);
@@ -110,19 +111,20 @@ template <typename To, typename From>
                                void (*loop)(Arrays<To, From>&)) {
   static Arrays<To, From> a;
   uint32_t seed = 1;
+  float falling = 0;
   const auto noise = [&] { return (seed = seed * 1664525 + 1013904223) >> 24; };
   for (int i = 0; i < kCount; ++i) {
     a.z[i] = static_cast<To>(1);
     a.x[i] = static_cast<From>(1 + noise() / 256.0F);
     a.y[i] = static_cast<From>(1 + noise() / 256.0F);
-    a.tmp[i] = static_cast<From>(1);
+    a.tmp[i] = static_cast<From>(falling = (i % 64 == 0 ? 100 : falling) - seed % 251 / 256.0F);  // sorted lists
     a.offsets[i / 8] = seed / 256 % (kCount / 8) * 32;
     a.index[i] = seed / 256 % kCount;
   }
   std::generate(std::begin(a.mask), std::end(a.mask), noise);
   std::copy_n(a.y, kRows, a.column);
   std::fill_n(a.scales, kRows, 3.0F);
-  Compare(name, a, loop, [&](Arrays<To, From>* image) { LaunchRepeat(image, instruction); });
+  Compare(name, a, loop, [&](Arrays<To, From>* image, int turns) { LaunchRepeat(image, instruction, turns); });
 }
 
 // The native side is a statement for row `r`, column `c` and so element `i`.

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
+#include <sstream>
 #include <vector>
 
 #include "acl/acl.h"
@@ -22,6 +24,24 @@ double Time(Job job) {
     best = std::min(best, std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
   return best;
+}
+
+// The time of that many turns of a kernel's loop, without its launch, its set-up and its first turns.
+template <typename Launch>
+double TimeTurns(int turns, Launch launch) {
+  const int first = turns / 2;
+  return Time([&] { launch(first + turns); }) - Time([&] { launch(first); });
+}
+
+// $BENCH_ROWS, if set, lists the starts of the names to time, with | between them.
+inline bool Wanted(std::string_view name) {
+  const char* starts = std::getenv("BENCH_ROWS");
+  if (starts == nullptr) return true;
+  std::istringstream list(starts);
+  for (std::string start; std::getline(list, start, '|');) {
+    if (name.substr(0, start.size()) == start) return true;
+  }
+  return false;
 }
 
 // A copy reads and writes, so it moves half as many bytes for the same traffic.
