@@ -66,6 +66,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(FILTER bookkeeping_sources EXCLUDE REGEX "/src/compute/[^/]*$")
   set_source_files_properties(${bookkeeping_sources} PROPERTIES COMPILE_OPTIONS "-march=x86-64-v2;-fno-tree-vectorize")
 endif()
+# An entry point's frame must last for the whole call, since the user's line is found from it.
+file(GLOB entry_sources CONFIGURE_DEPENDS src/lower/*.cpp)
+set_property(SOURCE ${entry_sources} APPEND PROPERTY COMPILE_OPTIONS -fno-optimize-sibling-calls)
 
 # libbacktrace comes with GCC, among headers that other compilers and tools do not search.
 execute_process(COMMAND g++ -print-file-name=include OUTPUT_VARIABLE gcc_headers OUTPUT_STRIP_TRAILING_WHITESPACE)

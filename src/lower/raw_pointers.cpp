@@ -19,7 +19,8 @@ using belay::lower::Use;
   const belay::machine::ScalarAccess access = {in_ub ? static_cast<uint32_t>(address) : address, bytes, use,
                                                belay::machine::Caller(), static_cast<uint64_t>(use)};
   if (current->ContinuesRun(access)) return;
-  Core& core = Core::EnterScalar({use == Use::kRead ? "a pointer load" : "a pointer store"});
+  Core& core =
+      Core::EnterScalar({use == Use::kRead ? "a pointer load" : "a pointer store"}, belay::machine::ThisFrame());
   in_ub ? core.AccessUb(access, nullptr) : core.AccessGm(access, false);
 }
 

@@ -17,7 +17,7 @@ namespace {
 [[gnu::always_inline]] inline void* AccessGlobal(Call call, const machine::ScalarAccess& access) {
   Core* core = Core::Current();
   if (core != nullptr && core->ContinuesRun(access)) return reinterpret_cast<void*>(access.address);
-  return Core::EnterScalar(call).AccessGm(machine::ScalarAccess(access), false);
+  return Core::EnterScalar(call, machine::ThisFrame()).AccessGm(machine::ScalarAccess(access), false);
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool stor
   if (Core* core = Core::Current(); core != nullptr && core->ContinuesRun(access)) {
     return core->memory().base(Space::kUb) + access.address;
   }
-  Core& core = Core::EnterScalar(call);
+  Core& core = Core::EnterScalar(call, machine::ThisFrame());
   bool suspect = tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor));
   if (suspect) lower::CheckUbTensor(core, tensor, "scalar", 1);
   if (!core.Runs(CoreKind::kVector)) [[unlikely]] {

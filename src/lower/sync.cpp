@@ -13,13 +13,19 @@ using machine::Grid;
 namespace {
 
 // Whether this core has the flag.
-[[gnu::noinline]] bool CheckFlag(Core& core, Pipe from, Pipe to, int32_t& id) {
+bool CheckFlag(Core& core, Pipe from, Pipe to, int32_t& id) {
   if (from == Pipe::kAll || to == Pipe::kAll) core.Fail(Kind::kFlag, "names PIPE_ALL; a flag joins two single pipes");
   if (static_cast<uint32_t>(id) >= kFlagIds) [[unlikely]] {
     core.Error(Kind::kFlag, "has event id {}; ids are 0..{}", id, kFlagIds - 1);
     id &= kFlagIds - 1;
   }
   return HasPipe(core, from) && HasPipe(core, to);
+}
+
+template <auto kAct>
+[[gnu::noinline]] void ServeFlag(Call call, Pipe from, Pipe to, int32_t id, machine::Frame entry) {
+  Core& core = Core::Enter(call, entry);
+  if (CheckFlag(core, from, to, id)) (core.pipes().*kAct)(from, to, id);
 }
 
 uint32_t CheckCrossCoreId(Core& core, uint32_t mode, uint32_t id) {
@@ -61,16 +67,15 @@ void Meet(Core& core, const CoreSet& everyone, uint32_t channel) {
 
 // A flag that has been used before has passed its checks.
 void RaiseFlag(Call call, Pipe from, Pipe to, int32_t id) {
-  Core& core = Core::Enter(call);
-  if (static_cast<uint32_t>(id) < kFlagIds && core.pipes().TrySetFlag(from, to, id, [&] { return core.site(); }))
-    return;
-  if (CheckFlag(core, from, to, id)) core.pipes().SetFlag(from, to, id);
+  if (!Core::TrySetFlag(call.name, from, to, id)) [[unlikely]] {
+    ServeFlag<&machine::Pipes::SetFlag>(call, from, to, id, machine::ThisFrame());
+  }
 }
 
 void AwaitFlag(Call call, Pipe from, Pipe to, int32_t id) {
-  Core& core = Core::Enter(call);
-  if (static_cast<uint32_t>(id) < kFlagIds && core.pipes().TryWaitFlag(from, to, id)) return;
-  if (CheckFlag(core, from, to, id)) core.pipes().WaitFlag(from, to, id);
+  if (!Core::TryWaitFlag(from, to, id)) [[unlikely]] {
+    ServeFlag<&machine::Pipes::WaitFlag>(call, from, to, id, machine::ThisFrame());
+  }
 }
 
 void Barrier(Call call, Pipe pipe) {

@@ -189,8 +189,11 @@ void CheckLayouts(Core& core, const TileView& tile, const GlobalView& global) {
 
 [[gnu::always_inline]] inline lower::Fingerprint FingerprintOf(Lowering lowering, const TileView& tile,
                                                                const GlobalView& global, pto::AtomicType atomic) {
-  lower::Fingerprint print = lower::FingerprintOf(lowering, Index(global.layout), global.type, atomic);
-  lower::AddTile(print, tile);
+  lower::Fingerprint print =
+      lower::FingerprintOf(lowering, reinterpret_cast<uint64_t>(global.constant ? global.shape : nullptr),
+                           global.layout, global.type, atomic);
+  lower::AddTile(print, tile, reinterpret_cast<uint64_t>(global.constant ? global.stride : nullptr));
+  if (global.constant) return print;
 #pragma GCC unroll 5
   for (int i = 0; i < 5; ++i) print.Add(global.shape[i], global.stride[i]);
   return print;

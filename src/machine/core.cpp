@@ -1,4 +1,4 @@
-// A core's life, its findings and its call sites. Memory accesses are in core_access.cpp.
+// A core's life and its findings. Memory accesses are in core_access.cpp.
 #include "machine/core.h"
 
 #include <fmt/format.h>
@@ -16,23 +16,6 @@ namespace belay::machine {
 
 using report::Kind;
 using report::Severity;
-
-namespace {
-
-struct KnownSite {
-  uint64_t hash;
-  const report::Site* site;
-};
-
-constexpr int kSiteBits = 13;
-[[gnu::tls_model("initial-exec")]] thread_local KnownSite* known_sites = nullptr;
-
-std::span<KnownSite> SitesLike(uint64_t hash) {
-  constexpr int kWays = 8;
-  return {&known_sites[hash >> (64 - kSiteBits) & -kWays], kWays};
-}
-
-}  // namespace
 
 Core::Core(Launch& launch, uint32_t id)
     : launch_(launch),
@@ -54,7 +37,7 @@ void Core::SetCurrent(Core* core) {
 }
 
 [[gnu::noinline]] void Core::Run() {
-  kernel_frame_ = static_cast<const uintptr_t*>(__builtin_frame_address(0));
+  kernel_frame_ = ThisFrame();
   launch_.plan.bodies[Index(identity_.kind)](launch_.plan.arguments.get());
   frame_ = nullptr;
   pipes_.Finish();
@@ -79,39 +62,9 @@ bool Core::RefuseForeignWork(CoreKind kind) {
   return false;
 }
 
-// Kernels keep frame pointers, so their call chain is a short walk.
-template <typename Visit>
-inline void Core::WalkFrames(Visit visit) const {
-  for (const uintptr_t* frame = frame_; frame != nullptr;) {
-    const auto* caller = reinterpret_cast<const uintptr_t*>(frame[0]);
-    visit(frame[1]);
-    // Stop at the outermost frame, which returns into Run, or at one that is no frame at all.
-    if (caller <= frame || caller >= kernel_frame_ || caller[0] == reinterpret_cast<uintptr_t>(kernel_frame_)) return;
-    frame = caller;
-  }
-}
-
-// The chain's hash finds the site without a lock.
 const report::Site* Core::CaptureSite() const {
-  auto hash = reinterpret_cast<uint64_t>(call_.name);
-  WalkFrames([&](uintptr_t pc) { hash = (std::rotl(hash, 29) ^ pc) * 0x9e3779b97f4a7c15; });
-  if (known_sites != nullptr) [[likely]] {
-    for (const KnownSite& known : SitesLike(hash)) {
-      if (known.hash == hash) return known.site;
-    }
-  }
-  return LearnSite(hash);
-}
-
-[[gnu::noinline]] const report::Site* Core::LearnSite(uint64_t hash) const {
-  if (known_sites == nullptr) known_sites = new KnownSite[size_t{1} << kSiteBits]();
-  std::vector<uintptr_t> frames;
-  WalkFrames([&](uintptr_t pc) {
-    if (frames.size() < report::kMaxFrames) frames.push_back(pc);
-  });
-  const std::span set = SitesLike(hash);
-  std::shift_right(set.begin(), set.end(), 1);
-  return (set[0] = {hash, report::InternSite(call_, frames)}).site;
+  const report::Site* site = known_sites_.Find(call_.name, {frame_, kernel_frame_});
+  return site != nullptr ? site : known_sites_.Learn(call_, {frame_, kernel_frame_});
 }
 
 void Core::Report(report::Finding finding) {

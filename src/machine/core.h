@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "machine/known_sites.h"
 #include "machine/launch.h"
 #include "machine/local_memory.h"
 #include "machine/pipes.h"
@@ -56,25 +57,40 @@ class Core {
   static void SetCurrent(Core* core);
 
   // Starts serving an API call. It must be inlined into the function that the user's code called.
-  [[gnu::always_inline]] static Core& Enter(Call call) {
-    Core& core = EnterScalar(call);
-    if ((core.windows_open_ | core.runs_open_) != 0) [[unlikely]] {
+  [[gnu::always_inline]] static Core& Enter(Call call) { return Enter(call, ThisFrame()); }
+  [[gnu::always_inline]] static Core& Enter(Call call, Frame entry) {
+    Core& core = EnterScalar(call, entry);
+    if (core.InLoop()) [[unlikely]] {
       core.CloseLoops();
     }
     return core;
   }
   // The same for a call that is one scalar load or store.
-  [[gnu::always_inline]] static Core& EnterScalar(Call call) {
+  [[gnu::always_inline]] static Core& EnterScalar(Call call, Frame entry) {
     Core* core = current_;
     if (core == nullptr) [[unlikely]] {
       FailOffCore(call);
     }
     core->call_.name = call.name;
     core->call_.dialect = call.dialect;
-    core->frame_ = static_cast<const uintptr_t*>(__builtin_frame_address(0));
+    core->frame_ = entry;
     core->site_ = nullptr;
     core->aside_ = nullptr;
     return *core;
+  }
+
+  // The usual case of each, which needs no Enter. False otherwise.
+  [[gnu::always_inline]] static bool TrySetFlag(const char* name, Pipe from, Pipe to, uint32_t id) {
+    Core* core = current_;
+    return core != nullptr && !core->InLoop() &&
+           core->pipes_.TrySetFlag(
+               from, to, id, [&]() __attribute__((always_inline)) {
+                 return core->known_sites_.Find(name, {ThisFrame(), core->kernel_frame_});
+               });
+  }
+  [[gnu::always_inline]] static bool TryWaitFlag(Pipe from, Pipe to, uint32_t id) {
+    Core* core = current_;
+    return core != nullptr && !core->InLoop() && core->pipes_.TryWaitFlag(from, to, id);
   }
 
   // Runs the kernel, on the core's fiber.
@@ -209,27 +225,30 @@ class Core {
   [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text,
                               fmt::format_args args);
   bool RefuseForeignWork(CoreKind kind);
-  template <typename Visit>
-  void WalkFrames(Visit visit) const;
   const report::Site* CaptureSite() const;
-  const report::Site* LearnSite(uint64_t hash) const;
 
   void Prepare(const Instruction& instruction, Placements& placements, compute::Job& job);
   void Perform(const Instruction& instruction, const Placements& placements, const compute::Job& job);
+  void Observe(const Instruction& instruction, const Placements& placements);
   void Replay(Recordings::Entry& entry, uint64_t gm);
+  void ReplayUnusually(Step& step, uint64_t moved);
+  void Classify(Step& step);
   std::byte* Place(const Operand& operand, Use use, Placement& placement);
   std::byte* PlaceOnChip(Space space, Range bounds, Use use);
   const Allocation& PlaceInGm(Use use, Placement& placement);
   std::byte* PlaceScalarInUb(Range bounds, Use use);
   // Returns where the allocation ends.
   uint64_t PlaceScalarInGm(Use use, Placement& placement);
+  const Allocation* FindRecentAllocation(Range bounds) const;
   const Allocation& FindAllocation(Range bounds, Use use);
   void Poll(uint64_t address);
+  void TakeTurn(uint64_t address);
   bool CanSend(Space space, Range bounds) const;
   void Send(const Instruction& instruction);
 
   // Queued work could run at any time, and the tracer must see every access and every lowering.
   bool MayLoop() const { return !pipes_.stalled() && tracer() == nullptr; }
+  bool InLoop() const { return (windows_open_ | runs_open_) != 0; }
   void OpenWindow(const Local& tensor, uint64_t address, uint32_t bytes, Use use);
   void StartRun(const ScalarAccess& access, Space space, uint64_t end, const Placement& placement);
   bool AdvanceRun(ScalarRun& run, uint64_t end);
@@ -241,8 +260,9 @@ class Core {
   [[gnu::tls_model("initial-exec")]] static inline thread_local Core* current_ = nullptr;
 
   Call call_ = {"the kernel"};
-  const uintptr_t* frame_ = nullptr;
-  const uintptr_t* kernel_frame_ = nullptr;
+  Frame frame_ = nullptr;
+  Frame kernel_frame_ = nullptr;
+  KnownSites& known_sites_ = KnownSites::OfThisThread();
   const report::Site* site_ = nullptr;
   const report::Site* aside_ = nullptr;
   uint64_t windows_open_ = 0;

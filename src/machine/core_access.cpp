@@ -13,6 +13,10 @@ namespace {
 
 std::mutex atomic_stores;
 
+// Software barriers read one 32-byte block for each core.
+constexpr uint64_t kLargestPoll = 4096;
+constexpr uint64_t kLargestSmallCopy = 1024;
+
 // A kernel's constant __gm__ arrays are in GM on the chip, and here among the constants of its program or library.
 bool IsConstant(Range bounds) {
   const auto holds = [](dl_phdr_info* module, size_t /*size*/, void* wanted) -> int {
@@ -59,6 +63,17 @@ bool IsConstant(Range bounds) {
   return memory_.base(space) + bounds.begin;
 }
 
+// A core that rereads the same few addresses may be waiting for another, which needs this thread to run.
+[[gnu::always_inline]] inline void Core::Poll(uint64_t address) {
+  constexpr uint64_t kPollsPerTurn = 256;
+  constexpr uint64_t kReadsPerTurn = 1 << 16;
+  uint64_t& slot = polled_[(address / 4 ^ address / 1024) % polled_.size()];
+  idle_polls_ = std::exchange(slot, address) == address ? idle_polls_ + 1 : 0;
+  if (++small_reads_ % kReadsPerTurn == 0 || idle_polls_ % kPollsPerTurn == kPollsPerTurn - 1) [[unlikely]] {
+    TakeTurn(address);
+  }
+}
+
 const Allocation& Core::FindAllocation(Range bounds, Use use) {
   const GlobalMemory& memory = GlobalMemory::Instance();
   if (!memory.Owns(bounds.begin) && FindLoan(bounds.begin) == nullptr) {
@@ -94,12 +109,16 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   return recent_allocations_[allocation_misses_++ % recent_allocations_.size()] = *found;
 }
 
-[[gnu::always_inline]] inline const Allocation& Core::PlaceInGm(Use use, Placement& placement) {
-  const Range bounds = placement.bounds;
+[[gnu::always_inline]] inline const Allocation* Core::FindRecentAllocation(Range bounds) const {
   const auto* hit = std::ranges::find_if(recent_allocations_, [&](const Allocation& recent) {
     return bounds.begin >= recent.range.begin && bounds.end <= recent.range.end;
   });
-  const Allocation& allocation = hit != recent_allocations_.end() ? *hit : FindAllocation(bounds, use);
+  return hit != recent_allocations_.end() ? hit : nullptr;
+}
+
+[[gnu::always_inline]] inline const Allocation& Core::PlaceInGm(Use use, Placement& placement) {
+  const Allocation* recent = FindRecentAllocation(placement.bounds);
+  const Allocation& allocation = recent != nullptr ? *recent : FindAllocation(placement.bounds, use);
   placement.allocation = allocation.number;
   placement.maybe_fresh = !allocation.initialized;
   if (use != Use::kRead) NoteProgress();
@@ -115,8 +134,6 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
     Stop();
   }
   PlaceInGm(use, placement);
-  // Software barriers read one 32-byte block for each core.
-  constexpr uint64_t kLargestPoll = 4096;
   if (use == Use::kRead && bounds.end - bounds.begin <= kLargestPoll) Poll(operand.address);
   return reinterpret_cast<std::byte*>(operand.address);
 }
@@ -130,19 +147,22 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   compute::Plan(instruction, job);
 }
 
+[[gnu::always_inline]] inline void Core::Observe(const Instruction& instruction, const Placements& placements) {
+  if (!observer_) return;
+  const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
+  if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) [[unlikely]] {
+    Fail(Kind::kUnsupported, "is one too many: belay checks 2^31 instructions of a pipe in one launch");
+  }
+  observer_->Execute(instruction, placements);
+}
+
 [[gnu::always_inline]] inline void Core::Perform(const Instruction& instruction, const Placements& placements,
                                                  const compute::Job& job) {
   const bool atomic = instruction.atomic != Atomic::kNone;
   if (atomic) [[unlikely]] {
     atomic_lock_ = std::unique_lock(atomic_stores);
   }
-  if (observer_) {
-    const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
-    if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) {
-      Fail(Kind::kUnsupported, "is one too many: belay checks 2^31 instructions of a pipe in one launch");
-    }
-    observer_->Execute(instruction, placements);
-  }
+  Observe(instruction, placements);
   if (instruction.op == Op::kCopy && job.kernel != nullptr) {
     if (instruction.src[0].space == Space::kGm) {
       PrefetchNext(instruction.src[0], placements.src[0].allocation, false);
@@ -165,6 +185,7 @@ void Core::Execute(const Instruction& instruction) {
   Placements& placements = step != nullptr ? step->placements : own_placements;
   compute::Job& job = step != nullptr ? step->job : own_job;
   Prepare(kept, placements, job);
+  if (step != nullptr) Classify(*step);
   Perform(kept, placements, job);
   if (tracer() != nullptr) tracer()->Execute(instruction);
   if (std::exchange(sending_, false)) [[unlikely]] {
@@ -178,22 +199,61 @@ void Core::Order(Pipe from, Pipe to) {
   from == to ? pipes_.Barrier(to) : pipes_.Order(from, to);
 }
 
+void Core::Classify(Step& step) {
+  const Instruction& instruction = step.instruction;
+  const bool loads = instruction.sources > 0 && instruction.src[0].space == Space::kGm;
+  step.kind = loads || instruction.dst.space == Space::kGm ? Step::Kind::kUnusual : Step::Kind::kOnChip;
+  if (step.kind == Step::Kind::kOnChip || instruction.op != Op::kCopy || step.job.kernel == nullptr) return;
+  const Range bounds = (loads ? step.placements.src[0] : step.placements.dst).bounds;
+  const Allocation* allocation = FindRecentAllocation(bounds);
+  if (allocation == nullptr || bounds.end - bounds.begin > kLargestSmallCopy) return;
+  step.kind = loads ? Step::Kind::kSmallLoad : Step::Kind::kSmallStore;
+  step.lowest = allocation->range.begin;
+  step.leeway = allocation->range.end - step.lowest - (bounds.end - bounds.begin);
+}
+
+[[gnu::noinline]] void Core::ReplayUnusually(Step& step, uint64_t moved) {
+  Instruction& instruction = step.instruction;
+  if (instruction.dst.bytes == 0) return Order(step.after, instruction.pipe);
+  if (Operand& src = instruction.src[0]; instruction.sources > 0 && src.space == Space::kGm) {
+    src.address += moved;
+    step.job.rows.src[0].data = step.placements.src[0].host = Place(src, Use::kRead, step.placements.src[0]);
+  } else {
+    instruction.dst.address += moved;
+    step.job.rows.dst = Place(instruction.dst, StoreOf(instruction), step.placements.dst);
+  }
+  if (step.kind != Step::Kind::kUnusual) Classify(step);
+  Perform(instruction, step.placements, step.job);
+}
+
 void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
   const uint64_t moved = gm - std::exchange(entry.gm, gm);
-  for (auto& [instruction, placements, job, after] : recordings_.steps(entry)) {
-    Operand& dst = instruction.dst;
-    if (dst.bytes == 0) {
-      Order(after, instruction.pipe);
+  for (Step& step : recordings_.steps(entry)) {
+    // Returns the new address, or null if the copy needs more care.
+    const auto move = [&](Operand & operand, Placement & placement) __attribute__((always_inline))->std::byte* {
+      constexpr uint64_t kTurnsAhead = 4;
+      const uint64_t address = operand.address + moved;
+      if (address - step.lowest > step.leeway || launch_.cancelled.load(std::memory_order_relaxed)) return nullptr;
+      operand.address = address;
+      placement.bounds = {address, placement.bounds.end + moved};
+      for (uint64_t at = address; at < placement.bounds.end; at += kCacheLineBytes) {
+        __builtin_prefetch(reinterpret_cast<const void*>(at + kTurnsAhead * moved));
+      }
+      return reinterpret_cast<std::byte*>(address);
+    };
+    std::byte* place = nullptr;
+    if (step.kind == Step::Kind::kSmallLoad && (place = move(step.instruction.src[0], step.placements.src[0]))) {
+      step.job.rows.src[0].data = step.placements.src[0].host = place;
+      Poll(reinterpret_cast<uint64_t>(place));
+    } else if (step.kind == Step::Kind::kSmallStore && (place = move(step.instruction.dst, step.placements.dst))) {
+      step.job.rows.dst = place;
+      NoteProgress();
+    } else if (step.kind != Step::Kind::kOnChip) {
+      ReplayUnusually(step, moved);
       continue;
     }
-    if (Operand& src = instruction.src[0]; instruction.sources > 0 && src.space == Space::kGm) {
-      src.address += moved;
-      job.rows.src[0].data = placements.src[0].host = Place(src, Use::kRead, placements.src[0]);
-    } else if (dst.space == Space::kGm) {
-      dst.address += moved;
-      job.rows.dst = Place(dst, StoreOf(instruction), placements.dst);
-    }
-    Perform(instruction, placements, job);
+    Observe(step.instruction, step.placements);
+    compute::Run(step.instruction, step.job);
   }
 }
 
@@ -214,15 +274,7 @@ void Core::CleanCache(Range lines) {
   if (observer_) observer_->CleanCache(lines);
 }
 
-// A core that rereads the same few addresses may be waiting for another, which needs this thread to run.
-inline void Core::Poll(uint64_t address) {
-  constexpr uint64_t kPollsPerTurn = 256;
-  constexpr uint64_t kReadsPerTurn = 1 << 16;
-  uint64_t& slot = polled_[(address / 4 ^ address / 1024) % polled_.size()];
-  idle_polls_ = std::exchange(slot, address) == address ? idle_polls_ + 1 : 0;
-  if (++small_reads_ % kReadsPerTurn != 0 && idle_polls_ % kPollsPerTurn != kPollsPerTurn - 1) [[likely]] {
-    return;
-  }
+void Core::TakeTurn(uint64_t address) {
   pipes_.Drain();
   if (Yield(idle_polls_)) return;
   if (FailedBeforeHalt()) Stop();

@@ -33,7 +33,7 @@ void Pipes::Submit(Pipe pipe, const Work& work) {
 }
 
 Pipes::Flag& Pipes::flag(FlagName name) {
-  Flag*& state = flag_by_name_[Index(name.from)][Index(name.to)][name.id];
+  Flag*& state = flag_by_name_[name.id][Index(name.from)][Index(name.to)];
   if (state == nullptr) [[unlikely]] {
     state = &flags_.emplace_back();
     state->name = name;

@@ -26,24 +26,28 @@ class Pipes {
   void SetFlag(Pipe from, Pipe to, uint32_t id);
   void WaitFlag(Pipe from, Pipe to, uint32_t id);
 
-  // The usual case of each, in which nothing is stalled or traced and the flag has been used before. False otherwise.
-  template <typename Site>
-  bool TrySetFlag(Pipe from, Pipe to, uint32_t id, Site site) {
-    Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
-    if (state == nullptr || (stalled_ | traced_ | state->raised) != 0) return false;
+  // The usual case of each, in which nothing is stalled or traced, and the flag and the site have been met before.
+  // False otherwise.
+  template <typename FindSite>
+  [[gnu::always_inline]] bool TrySetFlag(Pipe from, Pipe to, uint32_t id, FindSite find_site) {
+    Flag* state = FindUsualFlag(from, to, id);
+    if (state == nullptr || state->raised != 0) return false;
+    if (ordered_) {
+      const report::Site* site = find_site();
+      if (site == nullptr) return false;
+      state->token = ordering_.Release(from);
+      state->last_set = site;
+    }
     state->raised = 1;
     ++state->sets;
-    if (!ordered_) return true;
-    state->token = ordering_.Release(from);
-    state->last_set = site();
     return true;
   }
-  bool TryWaitFlag(Pipe from, Pipe to, uint32_t id) {
-    Flag* state = FindFlag({from, to, static_cast<uint8_t>(id)});
-    if (state == nullptr || (stalled_ | traced_) != 0 || state->raised != 1) return false;
+  [[gnu::always_inline]] bool TryWaitFlag(Pipe from, Pipe to, uint32_t id) {
+    Flag* state = FindUsualFlag(from, to, id);
+    if (state == nullptr || state->raised != 1) return false;
+    if (ordered_ && (to == Pipe::kS || !ordering_.TryAcquire(to, state->token))) return false;
     state->raised = 0;
     ++state->waits;
-    if (ordered_) Acquire(to, state->token);
     return true;
   }
 
@@ -124,7 +128,9 @@ class Pipes {
     bool full = false;
   };
 
-  Flag* FindFlag(FlagName name) { return flag_by_name_[Index(name.from)][Index(name.to)][name.id]; }
+  Flag* FindUsualFlag(Pipe from, Pipe to, uint32_t id) {
+    return id < kFlagIds && (stalled_ | traced_) == 0 ? flag_by_name_[id][Index(from)][Index(to)] : nullptr;
+  }
   Flag& flag(FlagName name);
   bool IsStalled(Pipe pipe) const { return (stalled_ >> Index(pipe) & 1) != 0; }
 
@@ -157,7 +163,7 @@ class Pipes {
   uint64_t turns_ = 0;  // a bit for each pair of pipes: which buffer is next
   bool draining_ = false;
   order::Ordering ordering_;
-  Flag* flag_by_name_[kPipes + 1][kPipes + 1][kFlagIds + 1] = {};
+  Flag* flag_by_name_[kFlagIds + 1][kPipes + 1][kPipes + 1] = {};
   boost::container::deque<Flag> flags_;  // only those that have been used
   boost::container::deque<std::pair<FlagName, order::Clock>>
       backlog_;  // tokens of flags that are raised more than once

@@ -19,7 +19,7 @@ Recordings::Entry* Recordings::Open(Entry& entry, uint64_t gm) {
 }
 
 Step* Recordings::Append(const Instruction& instruction) {
-  if (steps_.size() - open_->first < kStepsOfCall) return &steps_.emplace_back(Step{instruction});
+  if (steps_.size() - open_->first < kStepsOfCall) return &steps_.emplace_back(Step{.instruction = instruction});
   Discard();
   return nullptr;
 }

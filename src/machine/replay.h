@@ -46,10 +46,17 @@ constexpr uint64_t Pair(uint32_t low, uint32_t high) { return uint64_t{high} << 
 
 // An instruction that is ready to run or, with an empty destination, a flag from `after` to its pipe.
 struct Step {
+  // Small copies are all that is left of a loop of small tiles, so they have a way of their own.
+  enum class Kind : uint8_t { kUnusual, kOnChip, kSmallLoad, kSmallStore };
+
+  Kind kind = Kind::kUnusual;
+  Pipe after;  // the instruction's own pipe means a barrier
+  // A small copy stays in the allocation that it last used while it starts at most `leeway` bytes after `lowest`.
+  uint64_t lowest;
+  uint64_t leeway;
+  compute::Job job;
   Instruction instruction;
   Placements placements;
-  compute::Job job;
-  Pipe after;  // the instruction's own pipe means a barrier
 };
 
 class Recordings {

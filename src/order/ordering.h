@@ -36,6 +36,13 @@ class Ordering {
 
   void Acquire(Pipe pipe, const Clock& token) { Join(known_[Index(pipe)], token); }
 
+  // The same, unless the two know different things of other cores.
+  bool TryAcquire(Pipe pipe, const Clock& token) {
+    if (known(pipe).view() != token.view()) return false;
+    known_[Index(pipe)].Join(token);
+    return true;
+  }
+
   void Barrier(Pipe pipe) { known_[Index(pipe)].Join(Clock::Only(pipe, issued_[Index(pipe)])); }
 
   void Join(Clock& into, const Clock& token) {

@@ -77,6 +77,7 @@ struct GlobalView {
   const int64_t* stride;  // in elements
   pto::Layout layout;
   Type type;
+  bool constant = false;  // the shape and the strides are, so that their addresses stand for them
 };
 
 // Returns a pointer whose low 32 bits are the tile's address.

@@ -17,6 +17,8 @@ constexpr void SetDynamic(int64_t* extents, Values... values) {
   ((*extents++ = kStatic == pto::DYNAMIC ? *next : kStatic, next += kAll || kStatic == pto::DYNAMIC), ...);
 }
 
+constexpr bool IsStatic(const int64_t* five) { return (five[0] | five[1] | five[2] | five[3] | five[4]) >= 0; }
+
 template <typename... Values>
 using IfExtents = std::enable_if_t<(sizeof...(Values) > 0) && (std::is_convertible_v<Values, int64_t> && ...), int>;
 
@@ -146,7 +148,13 @@ struct GlobalTensor {
   }
 
   void Place(DType* data) { data_ = data; }
-  belay::GlobalView View() const { return {data_, shape_.shape, stride_.stride, kLayout, belay::kTypeOf<DType>}; }
+  belay::GlobalView View() const {
+    if constexpr (belay::tiles::IsStatic(staticShape) && belay::tiles::IsStatic(staticStride)) {
+      return {data_, staticShape, staticStride, kLayout, belay::kTypeOf<DType>, true};
+    } else {
+      return {data_, shape_.shape, stride_.stride, kLayout, belay::kTypeOf<DType>};
+    }
+  }
 
  private:
   DType* data_ = nullptr;
