@@ -149,6 +149,7 @@ void Plan(const Instruction& instruction, Job& job) {
   const Op op = instruction.op;
   Rows& rows = job.rows;
   job.kernel = nullptr;
+  if (instruction.kernel != nullptr) return;
   if ((dst.count[1] | dst.count[2]) != 1 || instruction.atomic != Atomic::kNone) return;
   rows.count = dst.count[0];
   rows.dst_stride = dst.stride[0];
@@ -179,6 +180,7 @@ void RunInSteps(const Instruction& instruction, const Job& job) {
 }
 
 void Execute(const Instruction& instruction, const Pointers& pointers) {
+  if (instruction.kernel != nullptr) return instruction.kernel(instruction, pointers);
   const Operand& dst = instruction.dst;
   const Operand& src = instruction.src[0];
   const auto each = [&](size_t length, auto kernel) {

@@ -9,6 +9,9 @@
 #include "isa/region.h"
 
 namespace belay {
+namespace compute {
+struct Pointers;
+}
 
 constexpr int kPipes = static_cast<int>(Pipe::kAll);
 constexpr int kOnChipSpaces = static_cast<int>(Space::kGm);
@@ -37,6 +40,9 @@ struct Operand : Region {
 // How an Mmad and a Fixpipe hand L0C to each other without flags.
 enum class UnitFlag : uint8_t { kOff = 0, kKeep = 2, kFlip = 3 };
 
+// An outline is checked and timed but not run. A shortcut does its work, and is neither checked nor timed.
+enum class Role : uint8_t { kWhole, kOutline, kShortcut };
+
 struct MmadShape {
   uint16_t m, n, k;
   uint8_t mantissa_bits = 23;  // that float inputs keep
@@ -48,6 +54,7 @@ struct MmadShape {
 //   kSelect      takes src[0] where the bit in src[2] is set, else src[1]; each run's bits start at `first_bit`
 //   comparisons  each run of src[0] and src[1] gives a run of bits, lowest first, and zeros to the end of the byte
 //   kGather      each element comes from the one run of src[0], at byte src[1] * src[2] - src[3]; all three are uint32
+//   kScatter     the one run of the destination is zeros, but for each element of src[0] at the index in src[1]
 //   kCompress    the one run of the destination is the elements of src[0]'s runs whose bits in src[1] are set
 //   reductions   each run of the source gives one element, or an index of the destination's size
 //   kTranspose   the runs along the inner axis are a matrix's rows; the other two axes are a batch
@@ -55,6 +62,7 @@ struct MmadShape {
 //   kMerge       up to four sorted runs of records
 //   kMmad        runs are fractals; axes are (k, m) for A, (k, n) for B and (m, n) for C; src[2] is C's start or a bias
 struct Instruction {
+  using Kernel = void (*)(const Instruction&, const compute::Pointers&);
   static constexpr int kMaxSources = 4;
 
   Op op;
@@ -67,7 +75,9 @@ struct Instruction {
   bool saturate = true;
   bool continues = false;  // a further piece of the previous instruction, such as another run of a mask
   bool in_order = false;   // the hardware orders it after earlier work of its pipe
+  Role role = Role::kWhole;
   MmadShape shape = {};
+  Kernel kernel = nullptr;  // runs in place of the operation
   Operand dst;
   std::array<Operand, kMaxSources> src;
 

@@ -37,6 +37,8 @@ class Pieces {
 
   void Issue(Instruction& piece) {
     if (piece.dst.empty()) return;
+    piece.role = role_;
+    if (role_ == Role::kOutline) piece.kernel = [](const Instruction&, const compute::Pointers&) {};
     piece.continues = std::exchange(started_, true);
     core_.Issue(piece);
   }
@@ -52,11 +54,30 @@ class Pieces {
   }
   void Poison(Pipe pipe, const Operand& dst) { Issue({Op::kPoison, pipe, dst}); }
 
+  // Issues `steps`. If it may, they are only an outline, and `shortcut` does their work in fewer passes.
+  // The checker reads the bits of a selection, a gather's offsets and an And's mask, so those must be there.
+  template <typename Steps, typename Shortcut>
+  void Abridge(bool may, Steps steps, Shortcut shortcut) {
+    if (!may) return steps();
+    role_ = Role::kOutline;
+    steps();
+    role_ = Role::kShortcut;
+    shortcut();
+    role_ = Role::kWhole;
+  }
+  template <typename... Sources>
+  void Run(Instruction::Kernel kernel, Pipe pipe, const Operand& dst, const Sources&... sources) {
+    Instruction piece(Op::kConvert, pipe, dst, sources...);
+    piece.kernel = kernel;
+    Issue(piece);
+  }
+
   Core& core() const { return core_; }
 
  private:
   Core& core_;
   bool started_ = false;
+  Role role_ = Role::kWhole;
 };
 
 inline bool MayBeFreed(Core& core, const Local& queued) {

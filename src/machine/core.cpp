@@ -38,6 +38,7 @@ void Core::SetCurrent(Core* core) {
 
 [[gnu::noinline]] void Core::Run() {
   kernel_frame_ = ThisFrame();
+  if (const auto prepare = prepare_core.load(std::memory_order_relaxed)) prepare(*this);
   launch_.plan.bodies[Index(identity_.kind)](launch_.plan.arguments.get());
   frame_ = nullptr;
   pipes_.Finish();

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <forward_list>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -11,6 +12,7 @@
 #include "machine/launch.h"
 #include "machine/local_memory.h"
 #include "machine/pipes.h"
+#include "machine/probe.h"
 #include "machine/replay.h"
 
 namespace belay::machine {
@@ -125,6 +127,16 @@ class Core {
     }
     return static_cast<T&>(*registers_);
   }
+
+  // The core's probe of this type, which starts to follow it now if it has none.
+  template <typename T>
+  T& probe() {
+    for (const auto& each : probes_) {
+      if (auto* found = dynamic_cast<T*>(each.get())) return *found;
+    }
+    return static_cast<T&>(*probes_.emplace_front(std::make_unique<T>(*this)));
+  }
+  const void* stack_base() const { return kernel_frame_; }
 
   // The cube core that runs this vector core's Matmul requests. Each vector core gets one of its own, driven from its
   // own fiber, so that no ordering between two clients arises from which of them was served first.
@@ -246,8 +258,8 @@ class Core {
   bool CanSend(Space space, Range bounds) const;
   void Send(const Instruction& instruction);
 
-  // Queued work could run at any time, and the tracer must see every access and every lowering.
-  bool MayLoop() const { return !pipes_.stalled() && tracer() == nullptr; }
+  // Queued work could run at any time, and tracers and probes must see every access and every lowering.
+  bool MayLoop() const { return !pipes_.stalled() && tracer() == nullptr && probes_.empty(); }
   bool InLoop() const { return (windows_open_ | runs_open_) != 0; }
   void OpenWindow(const Local& tensor, uint64_t address, uint32_t bytes, Use use);
   void StartRun(const ScalarAccess& access, Space space, uint64_t end, const Placement& placement);
@@ -276,6 +288,7 @@ class Core {
   std::vector<std::pair<Moment, order::Tick>> parcels_taken_;
   bool sending_ = false;
   std::unique_ptr<Observer> observer_;
+  std::forward_list<std::unique_ptr<Probe>> probes_;
   std::unique_ptr<Registers> registers_;
   std::unique_ptr<Core> deputy_;
   std::set<report::Finding::Key> seen_;

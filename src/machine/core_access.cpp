@@ -148,7 +148,7 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
 }
 
 [[gnu::always_inline]] inline void Core::Observe(const Instruction& instruction, const Placements& placements) {
-  if (!observer_) return;
+  if (!observer_ || instruction.role == Role::kShortcut) return;
   const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
   if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) [[unlikely]] {
     Fail(Kind::kUnsupported, "is one too many: belay checks 2^31 instructions of a pipe in one launch");
@@ -186,8 +186,10 @@ void Core::Execute(const Instruction& instruction) {
   compute::Job& job = step != nullptr ? step->job : own_job;
   Prepare(kept, placements, job);
   if (step != nullptr) Classify(*step);
+  for (const auto& probe : probes_) probe->Before(kept, job.rows);
   Perform(kept, placements, job);
-  if (tracer() != nullptr) tracer()->Execute(instruction);
+  for (const auto& probe : probes_) probe->After(kept, job.rows);
+  if (tracer() != nullptr && instruction.role != Role::kShortcut) tracer()->Execute(instruction);
   if (std::exchange(sending_, false)) [[unlikely]] {
     recordings_.Spoil();
     Send(instruction);

@@ -78,6 +78,7 @@ std::byte* Core::AccessUb(const ScalarAccess& access, const Local* tensor) {
   recordings_.Spoil();
   const Range range = {access.address, access.address + access.bytes};
   std::byte* place = PlaceScalarInUb(range, access.use);
+  for (const auto& probe : probes_) probe->AccessUb(range, access.use);
   // A load must find the stores before it known.
   if (access.use == Use::kRead) ReportRuns();
   const bool settled = !observer_ || observer_->AccessUb(range, access.use);

@@ -112,6 +112,7 @@ enum class Op : uint8_t {
   kMerge,
   kMmad,
   kDensify,
+  kScatter,
 };
 
 enum class Rounding : uint8_t { kNone, kEven, kFloor, kCeil, kAway, kTruncate, kOdd };
