@@ -18,7 +18,12 @@ enum class Lowering : uint8_t {
   kCast,
   kCopyElements,
   kCopyBlocks,
-  kCopyBytes
+  kCopyBytes,
+  kTransposeFractal,
+  kLoadPatches,
+  kUnfoldTile,
+  kMoveTile,
+  kMultiplyTiles,
 };
 
 // Starts a fingerprint with the lowering and up to seven small options.
@@ -112,6 +117,14 @@ void ReportOutsideBuffer(Core& core, const Local& tensor, Range bounds, Use use)
 }
 
 inline Operand Latch(Type type, const Region& region) { return Operand::In(Space::kLatch, type, region); }
+
+inline bool Apart(const Operand& a, const Operand& b) { return a.space != b.space || !a.bounds().Meets(b.bounds()); }
+
+// Whether one pass along the runs may write the destination as it reads the source.
+inline bool MayStream(const Operand& dst, const Operand& src) {
+  return Apart(dst, src) || (!src.splat && dst.address == src.address && dst.bytes <= src.bytes &&
+                             (dst.count[0] == 1 || dst.stride[0] <= src.stride[0]));
+}
 
 // Reports an instruction's source and destination if they share bytes.
 void ForbidOverlap(Core& core, const Operand& dst, const Operand& src);
