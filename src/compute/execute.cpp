@@ -4,6 +4,7 @@
 
 #include "compute/cube.h"
 #include "compute/kernels.h"
+#include "compute/move.h"
 
 namespace belay::compute {
 namespace {
@@ -99,24 +100,33 @@ void Arithmetic(Op op, Type type, const Rows& rows) {
   }
 }
 
-// GM may end right after the operand, so both sides are staged where whole vectors can be loaded.
-void Accumulate(const Instruction& store, const Rows& rows) {
+// GM may end right after the operand, at `end`, so old values near there are staged where whole vectors can be loaded.
+void Accumulate(const Instruction& store, const Rows& rows, const std::byte* end) {
   const Type type = store.dst.type;
   const Op op = store.atomic == Atomic::kAdd ? Op::kAdd : store.atomic == Atomic::kMax ? Op::kMax : Op::kMin;
-  const size_t chunk = kChunkBytes / SizeOf(type);
+  const size_t chunk = std::min(rows.length, kChunkBytes / SizeOf(type));
+  // Short rows go several at a time, unless they overlap.
+  const size_t band = rows.dst_stride < store.dst.bytes ? 1 : kChunkBytes / SizeOf(type) / chunk;
   alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> old;
   alignas(64) std::array<std::byte, kChunkBytes + kReadSlack> converted;
-  for (size_t row = 0; row < rows.count; ++row) {
+  for (size_t row = 0; row < rows.count; row += band) {
     for (size_t done = 0; done < rows.length; done += chunk) {
-      const size_t length = std::min(chunk, rows.length - done);
+      const size_t length = std::min(chunk, rows.length - done), bytes = length * SizeOf(type);
+      const size_t count = std::min(band, rows.count - row);
       std::byte* to = rows.dst + row * rows.dst_stride + done * SizeOf(type);
-      const std::byte* from = rows.src[0].data + row * rows.src[0].stride + done * SizeOf(store.src[0].type);
+      Rows::Source before = {to, rows.dst_stride, false};
+      Rows::Source from = rows.src[0];
+      from.data += row * from.stride + done * SizeOf(store.src[0].type);
       if (store.op == Op::kConvert) {
-        Convert(type, store.src[0].type, store.rounding, store.saturate, Rows::Flat(converted.data(), from, length));
-        from = converted.data();
+        Convert(type, store.src[0].type, store.rounding, store.saturate,
+                {length, count, converted.data(), bytes, {from}});
+        from = {converted.data(), bytes, false};
       }
-      std::memcpy(old.data(), to, length * SizeOf(type));
-      Arithmetic(op, type, {length, 1, to, 0, {{{old.data(), 0, false}, {from, 0, false}}}});
+      if (static_cast<size_t>(end - to) < (count - 1) * rows.dst_stride + bytes + kReadSlack) {
+        Copy({bytes, count, old.data(), bytes, {before}});
+        before = {old.data(), bytes, false};
+      }
+      Arithmetic(op, type, {length, count, to, rows.dst_stride, {before, from}});
     }
   }
 }
@@ -187,11 +197,12 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     ForEachPlane(instruction, pointers, length, dst.count[0], kernel);
   };
   if (instruction.atomic != Atomic::kNone) {
-    return each(dst.elements(), [&](const Rows& rows) { Accumulate(instruction, rows); });
+    const std::byte* end = pointers.dst + (dst.end() - dst.address);
+    return each(dst.elements(), [&](const Rows& rows) { Accumulate(instruction, rows, end); });
   }
   switch (instruction.op) {
     case Op::kCopy:
-      return each(dst.bytes, FindCopy(dst.bytes));
+      return CopyPlanes(dst, src, pointers);
     case Op::kFill:
       return each(dst.elements(), [&](const Rows& rows) { Fill(SizeOf(dst.type), rows); });
     case Op::kConvert:
@@ -214,8 +225,7 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     case Op::kPoison:
       return dst.ForEachRun([&](Range run) { Poison(pointers.dst + (run.begin - dst.address), dst.bytes); });
     case Op::kTranspose:
-      return ForEachPlane(instruction, pointers, src.elements(), src.count[0],
-                          [&](const Rows& rows) { Transpose(SizeOf(dst.type), rows); });
+      return TransposePlanes(dst, src, pointers);
     case Op::kSort32:
       return each(src.elements(), [&](const Rows& rows) { Sort32(src.type, rows); });
     case Op::kMerge:

@@ -1,4 +1,6 @@
 // Copies, fills and transposes.
+#include "compute/move.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/move.cpp"
 #include <hwy/foreach_target.h>
@@ -7,8 +9,9 @@
 #include <hwy/highway.h>
 
 #include <bit>
+#include <utility>
 
-#include "compute/lanes-inl.h"
+#include "compute/square-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
@@ -105,6 +108,66 @@ RowKernel ChooseCopy(size_t bytes, size_t rows_in_gm) {
   return bytes >= 32 ? CopyRows<32> : bytes >= 16 ? CopyRows<16> : bytes >= 4 ? CopyRows<4> : CopyRows<1>;
 }
 
+// Visits the first byte of each plane on both sides.
+template <typename Visit>
+HWY_INLINE void ForEachPlane(const Region dst, const Region src, const Pointers& pointers, Visit visit) {
+  for (uint32_t outer = 0; outer < dst.count[2]; ++outer) {
+    std::byte* to = pointers.dst + outer * dst.stride[2];
+    const std::byte* from = pointers.src[0] + outer * src.stride[2];
+    for (uint32_t left = dst.count[1]; left > 0; --left, to += dst.stride[1], from += src.stride[1]) visit(to, from);
+  }
+}
+
+constexpr uint32_t kBand = 4;
+
+// Between ND and NZ, runs that are neighbours on one side are far apart on the other. Taking a few rows of each strip
+// in turn uses up whole cache lines on both.
+template <size_t kBytes>
+void CopyBands(const Region dst, const Region src, const Pointers& pointers) {
+  const hn::CappedTag<uint8_t, kBytes> d;
+  for (uint32_t first = 0; first + kBand <= dst.count[0]; first += kBand) {
+    const Pointers band = {pointers.dst + first * dst.stride[0], {pointers.src[0] + first * src.stride[0]}};
+    ForEachPlane(dst, src, band, [&](std::byte* to, const std::byte* from) HWY_ATTR {
+      HWY_UNROLL(4)
+      for (size_t row = 0; row < kBand; ++row) {
+        HWY_UNROLL(4)
+        for (size_t at = 0; at < kBytes; at += hn::Lanes(d)) {
+          StoreRaw(LoadRaw(d, from + row * src.stride[0] + at), to + row * dst.stride[0] + at, kBytes);
+        }
+      }
+    });
+  }
+}
+
+// Whether the order of the runs along the inner two axes cannot matter.
+bool IsDisjoint(const Region& region) {
+  const int fine = region.stride[0] < region.stride[1] ? 0 : 1;
+  return region.stride[fine] >= region.bytes && region.stride[1 - fine] >= region.stride[fine] * region.count[fine];
+}
+
+void CopyAllPlanes(const Operand& dst, const Operand& src, Pointers pointers) {
+  Rows rows = {dst.bytes, dst.count[0], nullptr, dst.stride[0], {{{nullptr, src.stride[0], false}}}};
+  const auto banded = dst.bytes == 16   ? CopyBands<16>
+                      : dst.bytes == 32 ? CopyBands<32>
+                      : dst.bytes == 64 ? CopyBands<64>
+                                        : nullptr;
+  if (dst.space != src.space && dst.stride[0] == dst.bytes && src.stride[0] == dst.bytes) {
+    rows.length *= std::exchange(rows.count, 1);
+  } else if (banded != nullptr && dst.space != src.space && dst.count[1] > 1 && dst.count[2] == 1 && IsDisjoint(dst)) {
+    banded(dst, src, pointers);
+    rows.count %= kBand;
+    if (rows.count == 0) return;
+    pointers.dst += (dst.count[0] - rows.count) * dst.stride[0];
+    pointers.src[0] += (dst.count[0] - rows.count) * src.stride[0];
+  }
+  const RowKernel copy = ChooseCopy(rows.length, 0);
+  ForEachPlane(dst, src, pointers, [&](std::byte* to, const std::byte* from) {
+    rows.dst = to;
+    rows.src[0].data = from;
+    copy(rows);
+  });
+}
+
 void StreamRows(const Rows& rows) {
   ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR {
     const hn::CappedTag<uint32_t, kCacheLineBytes / 4> d;
@@ -129,32 +192,10 @@ RowKernel ChooseFill(uint32_t element_bytes) {
   return WithSize(element_bytes, []<typename T>(T) -> RowKernel { return FillRows<T>; });
 }
 
-// Transposes a square of 128-bit rows: interleaving the two halves log2(edge) times is a transposition.
 template <typename T>
-HWY_INLINE void TransposeSquare(std::byte* to, size_t to_stride, const std::byte* from, size_t from_stride) {
-  constexpr size_t kEdge = 16 / sizeof(T);
-  const hn::FixedTag<T, kEdge> d;
-  hn::Vec<decltype(d)> rows[kEdge];
-  HWY_UNROLL(16)
-  for (size_t i = 0; i < kEdge; ++i) rows[i] = LoadRaw(d, from + i * from_stride);
-  HWY_UNROLL(4)
-  for (size_t width = 1; width < kEdge; width *= 2) {
-    hn::Vec<decltype(d)> mixed[kEdge];
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < kEdge / 2; ++i) {
-      mixed[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kEdge / 2]);
-      mixed[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kEdge / 2]);
-    }
-    HWY_UNROLL(16)
-    for (size_t i = 0; i < kEdge; ++i) rows[i] = mixed[i];
-  }
-  HWY_UNROLL(16)
-  for (size_t i = 0; i < kEdge; ++i) StoreRaw(rows[i], to + i * to_stride, kEdge);
-}
-
-template <typename T>
-void TransposeMatrix(Rows rows) {
-  constexpr size_t kEdge = 16 / sizeof(T);
+HWY_NOINLINE void TransposeMatrix(const Rows& matrix) {
+  constexpr size_t kEdge = kSquareBytes / sizeof(T);
+  const Rows rows = {matrix.length, matrix.count, matrix.dst, matrix.dst_stride, {matrix.src[0]}};
   const size_t from_stride = rows.src[0].stride;
   const auto source = [&](size_t row, size_t column) {
     return rows.src[0].data + row * from_stride + column * sizeof(T);
@@ -182,6 +223,34 @@ void TransposeRows(uint32_t element_bytes, const Rows& rows) {
   WithSize(element_bytes, [&]<typename T>(T) { TransposeMatrix<T>(rows); });
 }
 
+// Fractals, whose rows are blocks on both sides, need no loop and no strides.
+template <typename T>
+void TransposeFractals(const Region& dst, const Region& src, const Pointers& pointers) {
+  constexpr size_t kSide = kSquareBytes / sizeof(T);
+  ForEachPlane(dst, src, pointers, [](std::byte* to, const std::byte* from) HWY_ATTR {
+    HWY_UNROLL(4)
+    for (size_t square = 0; square < 4; ++square) {
+      const size_t down = square % 2, across = square / 2;
+      TransposeSquare<T>(to + across * kSide * kBlockBytes + down * kSquareBytes, kBlockBytes,
+                         from + down * kSide * kBlockBytes + across * kSquareBytes, kBlockBytes);
+    }
+  });
+}
+
+void TransposeAllPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  const bool blocks = dst.bytes == kBlockBytes && src.bytes == kBlockBytes && dst.stride[0] == kBlockBytes &&
+                      src.stride[0] == kBlockBytes;
+  WithSize(SizeOf(dst.type), [&]<typename T>(T) {
+    if (blocks) return TransposeFractals<T>(dst, src, pointers);
+    Rows rows = {src.elements(), src.count[0], nullptr, dst.stride[0], {{{nullptr, src.stride[0], false}}}};
+    ForEachPlane(dst, src, pointers, [&](std::byte* to, const std::byte* from) {
+      rows.dst = to;
+      rows.src[0].data = from;
+      TransposeMatrix<T>(rows);
+    });
+  });
+}
+
 size_t FindPoisonWord(const std::byte* memory, size_t bytes) {
   const hn::ScalableTag<uint32_t> d;
   const size_t step = hn::Lanes(d) * sizeof kPoisonWord;
@@ -203,12 +272,22 @@ HWY_AFTER_NAMESPACE();
 namespace belay::compute {
 
 HWY_EXPORT(ChooseCopy);
+HWY_EXPORT(CopyAllPlanes);
+HWY_EXPORT(TransposeAllPlanes);
 HWY_EXPORT(StreamRows);
 HWY_EXPORT(ChooseFill);
 HWY_EXPORT(TransposeRows);
 HWY_EXPORT(FindPoisonWord);
 
 RowKernel FindCopy(size_t length, size_t rows_in_gm) { return HWY_DYNAMIC_DISPATCH(ChooseCopy)(length, rows_in_gm); }
+
+void CopyPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  HWY_DYNAMIC_DISPATCH(CopyAllPlanes)(dst, src, pointers);
+}
+
+void TransposePlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  HWY_DYNAMIC_DISPATCH(TransposeAllPlanes)(dst, src, pointers);
+}
 
 bool TryStream(const Rows& rows) {
   const size_t edges = reinterpret_cast<uintptr_t>(rows.dst) | rows.length | (rows.count > 1 ? rows.dst_stride : 0);

@@ -15,38 +15,43 @@ struct Shape {
   uint32_t m, n, k;
 };
 
-// Lines along k, in fractals of 16 lines by 32 bytes. The padding is poison.
+// Lines along k, in fractals of `height` lines by 32 bytes. The padding is poison.
 template <typename T>
 class Fractals {
  public:
-  Fractals(const std::vector<T>& values, uint32_t lines, uint32_t k)
-      : across_(CeilDiv(k, kStrip)), down_(CeilDiv(lines, 16U)), bytes_(size_t{across_} * down_ * 512 + kReadSlack) {
+  Fractals(const std::vector<T>& values, uint32_t lines, uint32_t k, uint32_t height = 16)
+      : run_(32 * height),
+        across_(CeilDiv(k, kStrip)),
+        down_(CeilDiv(lines, 16U)),
+        bytes_(size_t{across_} * down_ * 512 + kReadSlack) {
     Poison(bytes_.data(), bytes_.size());
     for (size_t line = 0; line < lines; ++line) {
       for (size_t i = 0; i < k; ++i) {
-        const size_t at = (line / 16 * across_ + i / kStrip) * 512 + line % 16 * 32 + i % kStrip * sizeof(T);
+        const size_t at = (line / 16 * across_ + i / kStrip) * run_ + line % 16 * 32 + i % kStrip * sizeof(T);
         std::memcpy(&bytes_[at], &values[line * k + i], sizeof(T));
       }
     }
   }
 
   Operand operand(Space space) const {
-    return Operand::In(space, kTypeOf<T>, Region::Of(0, 512, {across_, 512}, {down_, uint64_t{across_} * 512}));
+    return Operand::In(space, kTypeOf<T>, Region::Of(0, run_, {across_, run_}, {down_, across_ * run_}));
   }
   const std::byte* data() const { return bytes_.data(); }
 
  private:
   static constexpr uint32_t kStrip = 32 / sizeof(T);
 
+  uint64_t run_;
   uint32_t across_, down_;
   std::vector<std::byte> bytes_;
 };
 
-// B is given by columns. `expected(row, column)` is the sum that starts from `start`.
+// B is given by columns, and a single row of A is a plain one. `expected(row, column)` is the sum that starts from
+// `start`.
 template <typename T, typename Sum, typename Expected>
 void ExpectProduct(Shape shape, const std::vector<T>& a, const std::vector<T>& b, Sum start, Expected expected,
                    Rounding hf32 = Rounding::kNone) {
-  const Fractals<T> left(a, shape.m, shape.k);
+  const Fractals<T> left(a, shape.m, shape.k, shape.m == 1 ? 1 : 16);
   const Fractals<T> right(b, shape.n, shape.k);
   const uint32_t down = CeilDiv(shape.m, 16U);
   const uint32_t across = CeilDiv(shape.n, 16U);
@@ -68,6 +73,13 @@ void ExpectProduct(Shape shape, const std::vector<T>& a, const std::vector<T>& b
                                << row << ", " << column;
       }
     }
+    // Below a plain row, A counts as zeros.
+    for (size_t column = 0; shape.m == 1 && column < shape.n; ++column) {
+      const bool finite =
+          std::all_of(&b[column * shape.k], &b[column * shape.k] + shape.k, [](float x) { return std::isfinite(x); });
+      const Sum got = c[(column / 16 * 16 + 1 + column % 15) * 16 + column % 16];
+      ASSERT_TRUE(finite ? got == start : std::isnan(got)) << column;
+    }
   });
 }
 
@@ -76,8 +88,8 @@ template <typename T>
 void CheckFloats(uint64_t seed, const std::vector<float>& specials) {
   std::mt19937_64 random(seed);
   for (int trial = 0; trial < 40; ++trial) {
-    const Shape shape = {1 + static_cast<uint32_t>(random() % 50), 1 + static_cast<uint32_t>(random() % 90),
-                         1 + static_cast<uint32_t>(random() % 70)};
+    const Shape shape = {trial % 3 == 0 ? 1 : 1 + static_cast<uint32_t>(random() % 50),
+                         1 + static_cast<uint32_t>(random() % 90), 1 + static_cast<uint32_t>(random() % 70)};
     const auto fill = [&](size_t count) {
       std::vector<T> values(count);
       for (T& value : values)
@@ -116,12 +128,14 @@ TEST(Mmad, RoundsInputsToHf32) {
     const std::array<float, 4> wanted = {rounded[0], rounded[1], -1 - kStep, INFINITY};
     ExpectProduct<float>(
         {4, 1, 1}, a, {1 + kStep / 4}, 0.0F, [&](size_t row, size_t) { return wanted[row]; }, ties);
+    ExpectProduct<float>(
+        {1, 4, 1}, {1 + kStep / 4}, a, 0.0F, [&](size_t, size_t column) { return wanted[column]; }, ties);
   }
 }
 
 TEST(Mmad, SumsInt8ExactlyAndSaturates) {
   std::mt19937_64 random(4);
-  for (const Shape shape : {Shape{17, 33, 45}, {3, 70, 2100}}) {
+  for (const Shape shape : {Shape{17, 33, 45}, {3, 70, 2100}, {1, 37, 2100}}) {
     for (const int32_t start : {5, INT32_MAX - 1000, INT32_MIN + 1000}) {
       // Rows of one sign, so that the order of saturation does not matter.
       std::vector<int8_t> a(size_t{shape.m} * shape.k);

@@ -3,6 +3,7 @@
 
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "compute/kernels.h"
 #include "compute/targets.h"
@@ -43,6 +44,57 @@ TEST(Move, MatchesLoopsOverBytes) {
       if (kind == 2 && !TryStream(plane)) Copy(plane);
       if (kind == 3) Fill(size, plane);
       if (kind == 4) Transpose(size, plane);
+      ASSERT_EQ(std::memcmp(&got, &wanted, kBytes), 0) << "round " << round;
+    }
+  });
+}
+
+// Axes in any order, with gaps or without. In one that `overlaps`, the inner two are alike.
+Region RandomLayout(std::mt19937& random, uint64_t bytes, std::array<uint32_t, 3> count, bool overlaps) {
+  Region region = {0, bytes, {}, count};
+  std::array order = {0, 1, 2};
+  if (random() % 3 != 0) std::ranges::shuffle(order, random);
+  for (const int axis : order) {
+    bytes += random() % 4 == 0 ? 16 : 0;
+    region.stride[axis] = std::exchange(bytes, bytes * count[axis]);
+  }
+  if (overlaps) region.stride[0] = region.stride[1] = region.bytes;
+  return region;
+}
+
+TEST(Move, FollowsAllThreeAxesInOrder) {
+  std::mt19937 random(3);
+  static Memory from, got, wanted;
+  std::ranges::generate(from, [&] { return static_cast<std::byte>(random()); });
+  const auto pick = [&](uint32_t most) { return static_cast<uint32_t>(1 + random() % most); };
+  ForEachTarget([&] {
+    for (int round = 0; round < 900; ++round) {
+      const Op op = round % 3 == 0 ? Op::kTranspose : Op::kCopy;
+      const Atomic atomic = round % 3 == 1 ? Atomic::kAdd : Atomic::kNone;
+      const Type type =
+          atomic == Atomic::kAdd ? Type::kInt16 : std::array{Type::kInt8, Type::kInt16, Type::kInt32}[random() % 3];
+      const uint32_t size = SizeOf(type), middle = pick(5), outer = pick(2);
+      const uint32_t length = random() % 4 == 0 ? pick(30) : (16U << random() % 3) / size;
+      const uint32_t rows = random() % 2 == 0 ? length : pick(19);
+      const bool turns = op == Op::kTranspose;
+      const Region src = RandomLayout(random, uint64_t{length} * size, {rows, middle, outer}, false);
+      const Region dst = RandomLayout(random, uint64_t{turns ? rows : length} * size,
+                                      {turns ? length : rows, middle, outer}, !turns && round % 5 == 0);
+      got.fill(std::byte{1});
+      wanted = got;
+      src.ForEachIndex([&](uint32_t row, uint32_t j, uint32_t k) {
+        for (uint32_t i = 0; i < length; ++i) {
+          std::byte* to = &wanted[dst.RunAddress(turns ? i : row, j, k) + uint64_t{turns ? row : i} * size];
+          uint32_t value = 0, old = 0;
+          std::memcpy(&value, &from[src.RunAddress(row, j, k) + uint64_t{i} * size], size);
+          std::memcpy(&old, to, size);
+          value += atomic == Atomic::kAdd ? old : 0;
+          std::memcpy(to, &value, size);
+        }
+      });
+      Instruction move(op, Pipe::kFix, Operand::In(Space::kGm, type, dst), Operand::In(Space::kL1, type, src));
+      move.atomic = atomic;
+      Execute(move, {got.data(), {from.data()}});
       ASSERT_EQ(std::memcmp(&got, &wanted, kBytes), 0) << "round " << round;
     }
   });
