@@ -262,16 +262,23 @@ void LoadPatches(Call call, const Local& dst, const Local& src, const PatchWindo
   const Matrix whole = dst.space == Space::kL0b ? Matrix::Zn(dst.space, dst.type, dst.address, width)
                        : turns                  ? Matrix::Zz(dst.space, dst.type, dst.address, height).Transposed()
                                                 : Matrix::Zz(dst.space, dst.type, dst.address, width);
-  Pieces pieces(core);
   const uint32_t boundary = registers.image_boundary;
-  if (boundary != 0 && image.address + image.bytes() > boundary) image = Unwrap(pieces, image, boundary);
-  for (uint32_t i = 0; i < registers.repeats; ++i) {
-    const Matrix part = whole.From(uint64_t{i} * row_step, uint64_t{i} * column_step);
-    const uint32_t skipped = i * registers.repeat_stride;
-    CheckInside(core, dst, part, window.rows, columns, Use::kWrite);
-    lower::Unfold(pieces, Pipe::kMte1, part, image, window.row + (sideways ? 0 : skipped * kFractalRows),
-                  window.column / values + (sideways ? skipped * strip : 0), window.rows, RoundUp(columns, strip));
-  }
+  lower::Fingerprint print = lower::FingerprintOf(lower::Lowering::kLoadPatches, boundary, turns, sideways);
+  print.Add(lower::Pair(window.row, window.column), lower::Pair(window.rows, columns));
+  print.Add(registers.repeats, registers.repeat_stride);
+  lower::AddTensor(core, print, &dst);
+  lower::AddImage(print, image);
+  core.LowerOrReplay(print, nullptr, [&] {
+    Pieces pieces(core);
+    if (boundary != 0 && image.address + image.bytes() > boundary) image = Unwrap(pieces, image, boundary);
+    for (uint32_t i = 0; i < registers.repeats; ++i) {
+      const Matrix part = whole.From(uint64_t{i} * row_step, uint64_t{i} * column_step);
+      const uint32_t skipped = i * registers.repeat_stride;
+      CheckInside(core, dst, part, window.rows, columns, Use::kWrite);
+      lower::Unfold(pieces, Pipe::kMte1, part, image, window.row + (sideways ? 0 : skipped * kFractalRows),
+                    window.column / values + (sideways ? skipped * strip : 0), window.rows, RoundUp(columns, strip));
+    }
+  });
 }
 
 void MultiplyFractals(Call call, const Local& c, const Local& a, const Local& b, const Local* bias,

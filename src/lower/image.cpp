@@ -1,8 +1,6 @@
 // AIPP. The crop's lines come to the latch, each pixel is worked out there, and the result goes on to L1.
 #include "belay/isa/image.h"
 
-#include <cstring>
-
 #include "lower/indexed.h"
 
 namespace belay {
@@ -16,16 +14,17 @@ using Colour = std::array<int, 3>;
 
 struct ImageRegisters : Core::Registers {
   std::optional<ImageSettings> settings;
+  std::array<std::array<uint16_t, 256>, 3> normalized;  // the result's bits for each value of each channel
 };
 
-std::optional<ImageSettings>& SettingsOf(Core& core) {
-  return lower::Extension<ImageRegisters>(lower::RegistersOf(core).image).settings;
+ImageRegisters& ImageRegistersOf(Core& core) {
+  return lower::Extension<ImageRegisters>(lower::RegistersOf(core).image);
 }
 
 uint32_t PixelBytes(Format format) { return format == Format::kXrgb ? 4 : format == Format::kRgb ? 3 : 1; }
 
 // Which of the crop's pixels a place of the padded image shows, or -1 for the constant.
-int Shown(Border border, const ImageCrop& crop, int place) {
+[[gnu::always_inline]] inline int Shown(Border border, const ImageCrop& crop, int place) {
   const int size = static_cast<int>(crop.size);
   const int at = place - static_cast<int>(crop.before);
   if (at >= 0 && at < size) return at;
@@ -44,19 +43,57 @@ Colour Converted(const ImageSettings& s, const Colour& from) {
   return to;
 }
 
-Colour Read(const ImageSettings& s, const uint8_t* pixel, const uint8_t* chroma) {
-  if (s.format == Format::kGrey) return {*pixel};
+// Where each channel of a line's first pixel is.
+std::array<const uint8_t*, 3> ChannelsOf(const ImageSettings& s, const uint8_t* pixel, const uint8_t* chroma) {
+  if (s.format == Format::kGrey) return {pixel, pixel, pixel};
+  if (s.format == Format::kYuv420) return {pixel, chroma + (s.swaps_uv ? 1 : 0), chroma + (s.swaps_uv ? 0 : 1)};
   if (s.format == Format::kXrgb && s.swaps_ax) ++pixel;
-  const Colour colour = s.format == Format::kYuv420 ? Colour{*pixel, chroma[s.swaps_uv], chroma[!s.swaps_uv]}
-                        : s.swaps_rb                ? Colour{pixel[2], pixel[1], pixel[0]}
-                                                    : Colour{pixel[0], pixel[1], pixel[2]};
-  return s.converts_colours ? Converted(s, colour) : colour;
+  return {pixel + (s.swaps_rb ? 2 : 0), pixel + 1, pixel + (s.swaps_rb ? 0 : 2)};
 }
 
-uint64_t Normalized(const ImageSettings& s, int channel, int value) {
-  value -= s.means[channel];
-  if (s.type == Type::kInt8) return std::clamp(value, INT8_MIN, INT8_MAX);
-  return ((Half(value) - s.minima[channel]) * s.factors[channel]).bits();
+// Each step rounds to half.
+void Tabulate(const ImageSettings& s, int channel, std::array<uint16_t, 256>& table) {
+  constexpr size_t kPadded = 256 + compute::kReadSlack / sizeof(uint16_t);
+  std::array<int16_t, kPadded> values;
+  for (int value = 0; value < 256; ++value) values[value] = static_cast<int16_t>(value - s.means[channel]);
+  auto* bytes = reinterpret_cast<std::byte*>(values.data());
+  const auto apply = [&](Op op, Type from, Half operand) {
+    const Operand all = lower::Latch(Type::kHalf, Region::Of(0, sizeof table));
+    Instruction step(op, Pipe::kMte2, all, lower::Latch(from, all), Operand::Immediate(Type::kHalf, operand.bits()));
+    compute::Execute(step, {bytes, {bytes, reinterpret_cast<const std::byte*>(&step.src[1].address)}});
+  };
+  if (s.type == Type::kHalf) {
+    apply(Op::kConvert, Type::kInt16, {});
+    apply(Op::kSub, Type::kHalf, s.minima[channel]);
+    apply(Op::kMul, Type::kHalf, s.factors[channel]);
+  }
+  for (int value = 0; value < 256; ++value) {
+    table[value] = s.type == Type::kHalf ? values[value] : std::clamp<int>(values[value], INT8_MIN, INT8_MAX);
+  }
+}
+
+// Writes the colours of one line of the padded image, whose pixels are `channels` apart.
+template <typename Bits>
+void Paint(const ImageRegisters& registers, const ImageCrop across, const uint8_t* pixels, const uint8_t* chroma,
+           uint32_t channels, std::byte* line) {
+  const ImageSettings s = *registers.settings;
+  const uint64_t step = PixelBytes(s.format);
+  const uint64_t sharing = s.format == Format::kYuv420 ? 1 : 0;  // two pixels have the same chroma
+  const auto [firsts, seconds, thirds] = ChannelsOf(s, pixels, chroma);
+  const auto& tables = registers.normalized;
+  auto* out = reinterpret_cast<Bits*>(line);
+  for (int x = 0; x < static_cast<int>(across.before + across.size + across.after); ++x, out += channels) {
+    const int shown = Shown(s.border, across, x);
+    if (shown < 0) {
+      std::copy_n(s.border_bits, 4, out);
+      continue;
+    }
+    const uint64_t at = shown * step;
+    int first = firsts[at], second = seconds[at & ~sharing], third = thirds[at & ~sharing];
+    if (s.converts_colours) std::tie(first, second, third) = std::tuple_cat(Converted(s, {first, second, third}));
+    out[0] = tables[0][first];
+    if (s.format != Format::kGrey) out[1] = tables[1][second], out[2] = tables[2][third];
+  }
 }
 
 void CheckCrop(Core& core, const ImageSettings& s, const ImageCrop& crop, bool across) {
@@ -89,15 +126,17 @@ void SetImageSettings(Call call, const ImageSettings& settings) {
       (settings.format == Format::kGrey || any(planar ? settings.biases_out : settings.biases_in)))
     core.Fail(Kind::kUnsupported,
               "with colours from YUV400, cscBiasOut from YUV or cscBiasIn from RGB is not in belay");
-  SettingsOf(core) = settings;
+  ImageRegisters& registers = ImageRegistersOf(core);
+  registers.settings = settings;
+  for (int channel = 0; channel < 3; ++channel) Tabulate(settings, channel, registers.normalized[channel]);
 }
 
 void LoadImage(Call call, const Local& dst, ImageCrop down, const ImageCrop& across, uint32_t source_width) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kCube)) return;
-  const std::optional<ImageSettings>& settings = SettingsOf(core);
-  if (!settings) core.Fail(Kind::kOperand, "is called before SetAippFunctions");
-  const ImageSettings& s = *settings;
+  const ImageRegisters& registers = ImageRegistersOf(core);
+  if (!registers.settings) core.Fail(Kind::kOperand, "is called before SetAippFunctions");
+  const ImageSettings& s = *registers.settings;
   if (dst.space != Space::kL1 || dst.type != s.type || (s.type != Type::kInt8 && s.type != Type::kHalf))
     core.Fail(Kind::kOperand, "takes a tensor in L1, of the int8_t or half that SetAippFunctions was given");
   lower::CheckTensor(core, dst, "destination");
@@ -128,14 +167,7 @@ void LoadImage(Call call, const Local& dst, ImageCrop down, const ImageCrop& acr
             : fetch(kChroma, s.chroma + line / 2 * source_width + across.first, RoundUp(across.size, 2));
     pieces.Fill(Pipe::kMte2, result, s.channel_bits);
     auto* out = const_cast<std::byte*>(lower::Settled(core, Pipe::kMte2, result));
-    for (int x = 0; x < width; ++x, out += channels * size) {
-      const int shown = Shown(s.border, across, x);
-      const Colour colour = shown < 0 ? Colour() : Read(s, pixels + shown * step, chroma + (shown & ~1));
-      for (int channel = 0; channel < (shown < 0 ? 4 : s.format == Format::kGrey ? 1 : 3); ++channel) {
-        const uint64_t bits = shown < 0 ? s.border_bits[channel] : Normalized(s, channel, colour[channel]);
-        std::memcpy(out + channel * size, &bits, size);
-      }
-    }
+    (size == 1 ? Paint<uint8_t> : Paint<uint16_t>)(registers, across, pixels, chroma, channels, out);
     pieces.Issue({Op::kCopy, Pipe::kMte2,
                   lower::Bind(core, dst, Region::Of(y * result.bytes, result.bytes), lower::Use::kWrite), result});
   }

@@ -1,5 +1,7 @@
 #include "lower/img2col.h"
 
+#include <cstdlib>
+
 namespace belay::lower {
 namespace {
 
@@ -11,7 +13,7 @@ struct Planes {
   int64_t first_column;
 };
 
-// One copy for each tap of the filter and each line of outputs takes that tap from all the planes.
+// One copy takes a tap of the filter from all the planes, for all the lines of outputs that the window holds whole.
 void Gather(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, const Planes& planes, Span rows,
             Span columns) {
   const ImageAxis& down = image.down;
@@ -20,24 +22,32 @@ void Gather(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, co
   const int64_t line = across.outputs();
   const uint64_t pixel_bytes = uint64_t{planes.width} * SizeOf(image.type);
   const uint64_t plane_bytes = pixel_bytes * down.size * across.size;
-  for (int64_t tap = 0; tap < taps; ++tap) {
-    const int64_t column = planes.first_column + tap * planes.width - columns.begin;
-    const Span used = Inside(column, taps * planes.width, columns.size()).Within({0, planes.count});
-    const int64_t top = tap / across.filter * down.dilation - down.pad_before;
-    const int64_t left = tap % across.filter * across.dilation - across.pad_before;
-    const Span lines = Inside(top, down.stride, down.size).Within({rows.begin / line, CeilDiv(rows.end, line)});
-    for (int64_t y = lines.begin; y < std::min<int64_t>(lines.end, down.outputs()) && used.size() > 0; ++y) {
-      const Span places = Inside(left, across.stride, across.size)
-                              .Within({0, line})
-                              .Within({rows.begin - y * line, rows.end - y * line});
+  const Span met = Span{rows.begin / line, CeilDiv(rows.end, line)}.Within({0, down.outputs()});
+  const Span whole = {CeilDiv(rows.begin, line), rows.end / line};
+  // Taps are numbered through all the planes. The window's first few each stand for the same tap of later planes.
+  const Span used =
+      Inside(planes.first_column - columns.begin, planes.width, columns.size()).Within({0, taps * planes.count});
+  const uint64_t next_plane = dst.columns.Offset(taps * planes.width);
+  for (int64_t number = used.begin; number < std::min(used.end, used.begin + taps); ++number) {
+    const auto [plane, tap] = std::div(number, taps);
+    const auto [tap_down, tap_across] = std::div(tap, int64_t{across.filter});
+    const auto depth = static_cast<uint32_t>(CeilDiv(used.end - number, taps));
+    const int64_t top = tap_down * down.dilation - down.pad_before;
+    const int64_t left = tap_across * across.dilation - across.pad_before;
+    const Span lines = Inside(top, down.stride, down.size).Within(met);
+    const Span inside = Inside(left, across.stride, across.size).Within({0, line});
+    const uint64_t column = dst.At(0, planes.first_column + number * planes.width - columns.begin);
+    for (int64_t y = lines.begin, next = 0; y < lines.end; y = next) {
+      next = y < whole.begin ? y + 1 : std::clamp(whole.end, y + 1, lines.end);
+      const Span places = inside.Within({rows.begin - y * line, rows.end - y * line});
       const int64_t pixel = (top + y * down.stride) * across.size + left + places.begin * across.stride;
       const auto copies = static_cast<uint32_t>(places.size());
-      const auto depth = static_cast<uint32_t>(used.size());
-      const Region to =
-          Region::Of(dst.At(y * line + places.begin - rows.begin, column + used.begin * taps * planes.width),
-                     pixel_bytes, {copies, dst.rows.inner}, {depth, taps * pixel_bytes});
-      const Region from = Region::Of(planes.address + used.begin * plane_bytes + pixel * pixel_bytes, pixel_bytes,
-                                     {copies, across.stride * pixel_bytes}, {depth, plane_bytes});
+      const auto height = static_cast<uint32_t>(next - y);
+      const Region to = Region::Of(column + (y * line + places.begin - rows.begin) * dst.rows.inner, pixel_bytes,
+                                   {copies, dst.rows.inner}, {height, line * dst.rows.inner}, {depth, next_plane});
+      const Region from = Region::Of(planes.address + plane * plane_bytes + pixel * pixel_bytes, pixel_bytes,
+                                     {copies, across.stride * pixel_bytes},
+                                     {height, pixel_bytes * down.stride * across.size}, {depth, plane_bytes});
       pieces.Issue({Op::kCopy, pipe, Latch(image.type, to), Operand::In(image.space, image.type, from)});
     }
   }
@@ -64,7 +74,7 @@ void Unfold(Pieces& pieces, Pipe pipe, const Matrix& dst, const Image& image, ui
   // The window is gathered in whole strips, after the part of the latch that MoveMatrix uses.
   constexpr uint64_t kGathered = 256 << 10;
   const Span strips = {int64_t{column} / strip * strip, RoundUp(int64_t{column} + columns, strip)};
-  const Matrix gathered = Matrix::RowMajor(Space::kLatch, image.type, kGathered, strips.size());
+  const Matrix gathered = Matrix::Nz(Space::kLatch, image.type, kGathered, rows, strip);
   FillMatrix(pieces, pipe, gathered, rows, strips.size(), image.pad_bits);
   const uint32_t whole = image.channels / strip;
   const Span window = {row, int64_t{row} + rows};

@@ -15,6 +15,7 @@ struct Span {
 
 // The i for which 0 <= first + i * step < limit.
 inline Span Inside(int64_t first, int64_t step, int64_t limit) {
+  if (step == 1) return {std::max<int64_t>(-first, 0), std::max<int64_t>(limit - first, 0)};
   return {CeilDiv(std::max<int64_t>(-first, 0), step), CeilDiv(std::max<int64_t>(limit - first, 0), step)};
 }
 
@@ -30,6 +31,14 @@ struct Image {
 
   uint64_t bytes() const { return uint64_t{down.size} * across.size * channels * SizeOf(type); }
 };
+
+[[gnu::always_inline]] inline void AddImage(Fingerprint& call, const Image& image) {
+  call.Add(Pair(image.address, image.channels), Pair(Index(image.space), Index(image.type)));
+  for (const ImageAxis& axis : {image.down, image.across}) {
+    call.Add(Pair(axis.size, axis.filter), Pair(axis.pad_before, axis.pad_after));
+    call.Add(Pair(axis.stride, axis.dilation), image.pad_bits);
+  }
+}
 
 // The unfolded matrix has a row for each place of the filter, and its columns run over C1, the filter's height, its
 // width and C0. Moves the window that starts at (row, column) to `dst`, which may have any layout.

@@ -19,24 +19,26 @@ constexpr uint32_t kMxGroup = 32;
 
 // Applies each group's scale to an operand of `count` lines, in the latch. bfloat16 holds every product exactly.
 Matrix Scaled(Pieces& pieces, uint64_t& latch, const Matrix& lines, const Matrix& scales, uint32_t count, uint32_t k) {
-  constexpr uint32_t kBand = 256;  // lines that are floats at a time
-  const uint32_t groups = CeilDiv(k, kMxGroup);
-  const uint32_t height = RoundUp(count, kFractalRows), length = RoundUp(k, kFractalRows);
-  const Matrix factors = Matrix::RowMajor(Space::kLatch, Type::kFloat, latch, groups);
-  const Matrix wide = Matrix::Nz(Space::kLatch, Type::kBfloat16,
-                                 latch + RoundUp(4 * uint64_t{count} * groups, kBlockBytes), height, kFractalRows);
-  latch = wide.address + 2 * uint64_t{height} * length;
-  Matrix exponents = scales;
-  exponents.type = Type::kFloat8E8m0;
-  lower::MoveMatrix(pieces, {Pipe::kM}, factors, exponents, count, groups);
-  const uint32_t values = ValuesPerElement(lines.type), strip = values * kBlockBytes;
+  constexpr uint32_t kBand = 128;  // lines that are floats at a time
+  const uint32_t groups = CeilDiv(k, kMxGroup), length = RoundUp(k, kFractalRows);
+  const bool one_row = lines.space == Space::kL0a && lines.columns.block == 0 && count == 1;
+  const uint32_t height = one_row ? 1 : RoundUp(count, kFractalRows);
+  const auto reserve = [&](uint64_t bytes) { return std::exchange(latch, latch + RoundUp(bytes, kCacheLineBytes)); };
+  const uint64_t all = uint64_t{count} * groups;
+  const Matrix exponents = Matrix::RowMajor(Space::kLatch, Type::kFloat8E8m0, reserve(all), groups);
+  const Matrix factors = Matrix::RowMajor(Space::kLatch, Type::kFloat, reserve(4 * all), groups);
+  const Matrix wide = Matrix::Nz(Space::kLatch, Type::kBfloat16, reserve(uint64_t{2} * kMxGroup * groups * height),
+                                 height, kFractalRows);
+  Matrix stored = scales;
+  stored.type = exponents.type;
+  lower::MoveMatrix(pieces, {Pipe::kM}, exponents, stored, count, groups);
+  pieces.Issue({Op::kConvert, Pipe::kM, Latch(Type::kFloat, Region::Of(factors.address, 4 * all)),
+                Latch(exponents.type, Region::Of(exponents.address, all))});
+  const uint32_t values = ValuesPerElement(lines.type), strip = one_row ? length : values * kBlockBytes;
   for (uint32_t column = 0; column < k; column += strip) {
     const uint32_t width = std::min(strip, length - column);
     for (uint32_t first = 0; first < count; first += kBand) {
       const uint32_t band = std::min(kBand, count - first);
-      const auto floats = [&](uint64_t run) {
-        return Region::Of(latch, 4 * run, {band, 4 * uint64_t{strip}}, {uint32_t(CeilDiv(width, run)), 4 * run});
-      };
       // Whole strips are one run, which decodes several times faster than its lines would.
       const uint32_t runs = width == strip ? 1 : band;
       const uint64_t run = uint64_t{width} * band / runs;
@@ -44,15 +46,18 @@ Matrix Scaled(Pieces& pieces, uint64_t& latch, const Matrix& lines, const Matrix
                     Latch(Type::kFloat, Region::Of(latch, 4 * run, {runs, 4 * uint64_t{strip}})),
                     Operand::In(lines.space, lines.type,
                                 Region::Of(lines.At(first, column / values), run / values, {runs, kBlockBytes}))});
-      const Operand grouped = Latch(Type::kFloat, floats(std::min(width, kMxGroup)));
-      Operand factor = Latch(Type::kFloat, Region::Of(factors.At(first, column / kMxGroup), 4,
-                                                      {band, 4 * uint64_t{groups}}, {CeilDiv(width, kMxGroup), 4}));
+      // A group is two strips of the result.
+      const auto halves = [&](Type type, uint64_t address, uint64_t bytes, uint64_t line, uint64_t half,
+                              uint64_t group) {
+        return Latch(type, Region::Of(address, bytes, {band, line}, {std::min(width / kFractalRows, 2U), half},
+                                      {CeilDiv(width, kMxGroup), group}));
+      };
+      const uint64_t apart = uint64_t{height} * kBlockBytes;
+      Operand factor = halves(Type::kFloat, factors.At(first, column / kMxGroup), 4, factors.rows.inner, 0, 4);
       factor.splat = true;
-      pieces.Issue({Op::kMul, Pipe::kM, grouped, grouped, factor});
-      pieces.Issue({Op::kConvert, Pipe::kM,
-                    Latch(wide.type, Region::Of(wide.At(first, column), kBlockBytes, {band, kBlockBytes},
-                                                {width / kFractalRows, uint64_t{height} * kBlockBytes})),
-                    Latch(Type::kFloat, floats(kFractalRows))});
+      pieces.Issue({Op::kQuantize, Pipe::kM,
+                    halves(wide.type, wide.At(first, column), kBlockBytes, kBlockBytes, apart, 2 * apart),
+                    halves(Type::kFloat, latch, 64, 4 * uint64_t{strip}, 64, 128), factor});
     }
   }
   return wide;
@@ -91,6 +96,30 @@ void CheckPacking(Core& core, const TileView& tile, const Matrix& packed, uint32
             Name(packed.space), rows, columns, format.rows, format.columns);
 }
 
+void Multiply(Core& core, const TileProduct& product, Matrix left, Matrix right, uint32_t m, uint32_t n, uint32_t k) {
+  const auto& [c, a, b, start, a_scales, b_scales, phase, gemv] = product;
+  if (a_scales.format != nullptr) {
+    const uint32_t groups = RoundUp(CeilDiv(k, kMxGroup), 2);
+    CheckTile(core, a_scales, m, CeilDiv(k, kMxGroup));
+    CheckTile(core, b_scales, CeilDiv(k, kMxGroup), n);
+    if (a_scales.address != a.address / 16 || b_scales.address != b.address / 16) {
+      core.Error(Kind::kOperand,
+                 "finds its scales by its operands' addresses; place each scale tile at GetScaleAddr(operand.data())");
+    }
+    Pieces pieces(core);
+    uint64_t latch = 0;
+    left = Scaled(pieces, latch, left, Packed(a_scales, m, groups), m, k);
+    right = Scaled(pieces, latch, right.Transposed(), Packed(b_scales, groups, n).Transposed(), n, k).Transposed();
+  }
+  std::optional<Matrix> first;
+  if (start.format != nullptr) {
+    CheckTile(core, start, 1, n);
+    first = Packed(start, m, n);
+    if (first->space == Space::kBias) first->rows = lower::Dimension::Plain(0);
+  }
+  lower::Multiply(core, Packed(c, m, n), left, right, first ? &*first : nullptr, m, n, k, static_cast<UnitFlag>(phase));
+}
+
 const ConvFormat& ConvOf(const TileView& tile) { return static_cast<const ConvFormat&>(*tile.format); }
 
 void Apply(Core& core, ConvSetting setting, const ConvFormat& conv, pto::SetFmatrixMode mode) {
@@ -121,30 +150,15 @@ void MultiplyTiles(Call call, const TileProduct& product) {
   CheckTile(core, b, k, n);
   CheckTile(core, c, m, n);
   const bool k_aligned = (a.k_aligned || b.k_aligned) && a.format->type == Type::kFloat;
-  Matrix left = Packed(a, m, k_aligned ? RoundUp(k, kFractalRows) : k);
-  Matrix right = Packed(b, k, n);
+  const Matrix left = Packed(a, m, k_aligned ? RoundUp(k, kFractalRows) : k);
+  const Matrix right = Packed(b, k, n);
   CheckPacking(core, a, left, m, k);
   CheckPacking(core, b, right, k, n);
-  if (a_scales.format != nullptr) {
-    const uint32_t groups = RoundUp(CeilDiv(k, kMxGroup), 2);
-    CheckTile(core, a_scales, m, CeilDiv(k, kMxGroup));
-    CheckTile(core, b_scales, CeilDiv(k, kMxGroup), n);
-    if (a_scales.address != a.address / 16 || b_scales.address != b.address / 16) {
-      core.Error(Kind::kOperand,
-                 "finds its scales by its operands' addresses; place each scale tile at GetScaleAddr(operand.data())");
-    }
-    Pieces pieces(core);
-    uint64_t latch = 0;
-    left = Scaled(pieces, latch, left, Packed(a_scales, m, groups), m, k);
-    right = Scaled(pieces, latch, right.Transposed(), Packed(b_scales, groups, n).Transposed(), n, k).Transposed();
-  }
-  std::optional<Matrix> first;
-  if (start.format != nullptr) {
-    CheckTile(core, start, 1, n);
-    first = Packed(start, m, n);
-    if (first->space == Space::kBias) first->rows = lower::Dimension::Plain(0);
-  }
-  lower::Multiply(core, Packed(c, m, n), left, right, first ? &*first : nullptr, m, n, k, static_cast<UnitFlag>(phase));
+  const lower::CubeRegisters& registers = lower::RegistersOf(core).cube;
+  lower::Fingerprint print =
+      lower::FingerprintOf(lower::Lowering::kMultiplyTiles, 0, phase, gemv, registers.hf32, registers.hf32_ties);
+  for (const TileView* tile : {&c, &a, &b, &start, &a_scales, &b_scales}) lower::AddTile(print, *tile);
+  core.LowerOrReplay(print, nullptr, [&] { Multiply(core, product, left, right, m, n, k); });
 }
 
 void SetTileTf32(Call call, bool on, pto::RoundMode mode) {
@@ -193,8 +207,13 @@ void UnfoldTile(Call call, const TileView& dst, const TileView& src, uint32_t ro
   const uint32_t height = lower::Is2201(core) || conv.dst_stride == 0 ? dst.rows : conv.dst_stride * kFractalRows;
   const Matrix to = Packed(dst, height, dst.columns);
   lower::NoteFilling(core, dst, to);
-  Pieces pieces(core);
-  lower::Unfold(pieces, Pipe::kMte1, to, image, row, column, dst.rows, dst.columns);
+  lower::Fingerprint print = lower::FingerprintOf(lower::Lowering::kUnfoldTile, lower::Pair(row, column));
+  lower::AddTile(print, dst, height);
+  lower::AddImage(print, image);
+  core.LowerOrReplay(print, nullptr, [&] {
+    Pieces pieces(core);
+    lower::Unfold(pieces, Pipe::kMte1, to, image, row, column, dst.rows, dst.columns);
+  });
 }
 
 }  // namespace belay

@@ -128,6 +128,31 @@ void MoveBits(Pieces& pieces, Pipe pipe, TileMove move, Passage passage) {
   if (scalar) core.pipes().Order(Pipe::kS, Pipe::kV);
 }
 
+bool FeedsCube(const TileView& dst, const TileView& src) {
+  return SpaceOf(src) == Space::kL1 && SpaceOf(dst) != Space::kUb;
+}
+
+[[gnu::noinline]] void Move(Core& core, Pipe pipe, TileMove move, const TileView& dst, const TileView& src,
+                            uint32_t row, uint32_t column, const TileDrain& drain) {
+  CheckTile(core, dst, dst.rows, dst.columns);
+  Pieces pieces(core);
+  if (src.format->convolution) {
+    const TileFormat filter = lower::FilterFormat(core, src);
+    TileFormat packed = *dst.format;
+    packed.compact = pto::CompactMode::Normal;
+    return FeedCube(pieces, pipe, {&packed, dst.address, dst.rows, dst.columns},
+                    {&filter, src.address, filter.rows, filter.columns}, row, column);
+  }
+  if (FeedsCube(dst, src)) return FeedCube(pieces, pipe, dst, src, row, column);
+  const bool inserts = move == TileMove::kInsert;
+  const TileView& sized = move == TileMove::kExtract ? dst : src;
+  const Passage passage = {{dst, inserts ? row : 0, inserts ? column : 0},
+                           {src, inserts ? 0 : row, inserts ? 0 : column},
+                           sized.rows,
+                           sized.columns};
+  SpaceOf(src) == Space::kL0c ? MoveSums(pieces, move, passage, drain) : MoveBits(pieces, pipe, move, passage);
+}
+
 }  // namespace
 
 void lower::Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, const Matrix& sums, uint32_t rows,
@@ -144,26 +169,22 @@ void lower::Drain(Pieces& pieces, const TileDrain& drain, const Matrix& dst, con
 void MoveTile(Call call, TileMove move, const TileView& dst, const TileView& src, uint32_t row, uint32_t column,
               const TileDrain& drain) {
   Core& core = Core::Enter(call);
-  const Space from = SpaceOf(src);
-  const Pipe pipe = PipeBetween(core, SpaceOf(dst), from);
-  if (!lower::RunsHere(core, from)) return;
-  CheckTile(core, dst, dst.rows, dst.columns);
-  Pieces pieces(core);
-  if (src.format->convolution) {
-    const TileFormat filter = lower::FilterFormat(core, src);
-    TileFormat packed = *dst.format;
-    packed.compact = pto::CompactMode::Normal;
-    return FeedCube(pieces, pipe, {&packed, dst.address, dst.rows, dst.columns},
-                    {&filter, src.address, filter.rows, filter.columns}, row, column);
-  }
-  if (from == Space::kL1 && SpaceOf(dst) != Space::kUb) return FeedCube(pieces, pipe, dst, src, row, column);
-  const bool inserts = move == TileMove::kInsert;
-  const TileView& sized = move == TileMove::kExtract ? dst : src;
-  const Passage passage = {{dst, inserts ? row : 0, inserts ? column : 0},
-                           {src, inserts ? 0 : row, inserts ? 0 : column},
-                           sized.rows,
-                           sized.columns};
-  from == Space::kL0c ? MoveSums(pieces, move, passage, drain) : MoveBits(pieces, pipe, move, passage);
+  const Pipe pipe = PipeBetween(core, SpaceOf(dst), SpaceOf(src));
+  if (!lower::RunsHere(core, SpaceOf(src))) return;
+  const auto lower = [&] { Move(core, pipe, move, dst, src, row, column, drain); };
+  if (dst.format->convolution || src.format->convolution) return lower();
+  lower::Fingerprint print = lower::FingerprintOf(lower::Lowering::kMoveTile, lower::Pair(row, column), move,
+                                                  drain.atomic, drain.relu, drain.phase, drain.split, drain.scaled);
+  lower::AddTile(print, dst, drain.scale);
+  lower::AddTile(print, src, drain.scales);
+  // A queue makes up its slot's format on the stack.
+  const TileFormat& format = *dst.format;
+  print.Add(lower::Pair(format.rows, format.columns), lower::Pair(format.box_rows, format.box_columns));
+  print.Add(lower::Pair(Index(format.location), Index(format.type)),
+            lower::Pair(format.row_major, format.box_row_major));
+  core.LowerOrReplay(print, nullptr, lower, [&] {
+    if (FeedsCube(dst, src)) lower::NoteFilling(core, dst, MatrixOf(dst));
+  });
 }
 
 void RepackExponents(Call call, const TileView& dst, const TileView& src, const TileView& scratch, int axis) {

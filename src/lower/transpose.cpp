@@ -104,6 +104,19 @@ void TransposeLists(Core& core, const BlockLists& lists) {
   MoveList(pieces, lists.dst, each(lists.dst_repeat_stride, lists.dst_high_half), turned_at, Use::kWrite);
 }
 
+[[gnu::noinline]] void TurnFractal(Core& core, const Local& dst, const Local& src) {
+  lower::CheckUbTensor(core, dst, "destination");
+  lower::CheckUbTensor(core, src, "source");
+  if (SizeOf(dst.type) != 2) core.Fail(Kind::kOperand, "takes 16-bit elements, not {}", Name(dst.type));
+  const Region square = Region::Of(0, kBlockBytes, {kFractalRows, kBlockBytes});
+  const Operand to = Bind(core, dst, square, Use::kWrite);
+  const Operand from = Bind(core, src, square, Use::kRead);
+  if (to.address != from.address) lower::ForbidOverlap(core, to, from);
+  Pieces pieces(core);
+  pieces.Issue({Op::kTranspose, Pipe::kV, Latch(dst.type, square), from});
+  pieces.IssueJoined({Op::kCopy, Pipe::kV, to, Latch(dst.type, square)});
+}
+
 }  // namespace
 
 void TransposeBlocks(Call call, const BlockLists& lists) {
@@ -151,16 +164,10 @@ void TransposeChannels(Call call, const Local& dst, const Local& src, const Loca
 void TransposeFractal(Call call, const Local& dst, const Local& src) {
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
-  lower::CheckUbTensor(core, dst, "destination");
-  lower::CheckUbTensor(core, src, "source");
-  if (SizeOf(dst.type) != 2) core.Fail(Kind::kOperand, "takes 16-bit elements, not {}", Name(dst.type));
-  const Region square = Region::Of(0, kBlockBytes, {kFractalRows, kBlockBytes});
-  const Operand to = Bind(core, dst, square, Use::kWrite);
-  const Operand from = Bind(core, src, square, Use::kRead);
-  if (to.address != from.address) lower::ForbidOverlap(core, to, from);
-  Pieces pieces(core);
-  pieces.Issue({Op::kTranspose, Pipe::kV, Latch(dst.type, square), from});
-  pieces.IssueJoined({Op::kCopy, Pipe::kV, to, Latch(dst.type, square)});
+  lower::Fingerprint print = lower::FingerprintOf(lower::Lowering::kTransposeFractal, 0);
+  const auto turn = [&] { TurnFractal(core, dst, src); };
+  lower::AddTensor(core, print, &dst) && lower::AddTensor(core, print, &src) ? core.LowerOrReplay(print, nullptr, turn)
+                                                                             : turn();
 }
 
 void ConvertLayout(Call call, const Local& dst, const Local& src, const Local* given_scratch,

@@ -263,7 +263,8 @@ void Cost::AddMove(const Instruction& piece) {
     if (piece.op != Op::kCopy || piece.src[0].space != Space::kL1) return;
     const Operand& line = piece.src[0];
     const double pixels = line.count[0] * std::clamp<uint64_t>(line.stride[0] / line.bytes, 1, kBlocksPerRepeat);
-    moving_ += line.count[1] * (pixels * kBlockBytes / chip_.l0a_rate + (line.count[0] % kFractalRows != 0 ? 1 : 0));
+    moving_ += line.count[1] * line.count[2] *
+               (pixels * kBlockBytes / chip_.l0a_rate + (line.count[0] % kFractalRows != 0 ? 1 : 0));
     return;
   }
   // A copy from GM pads its rows as it goes.
