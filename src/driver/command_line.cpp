@@ -36,32 +36,15 @@ bool StartsWithOneOf(std::string_view word, Words prefixes) {
 
 // libbelay stands in for these.
 bool IsVendorLibrary(std::string_view name) {
-  return IsOneOf(name, {"ascendcl",
-                        "acl_rt",
-                        "ascendc_runtime",
-                        "runtime",
-                        "runtime_camodel",
-                        "tiling_api",
-                        "platform",
-                        "register",
-                        "graph",
-                        "graph_base",
-                        "c_sec",
-                        "ascendalog",
-                        "unified_dlog",
-                        "nnopbase",
-                        "profapi",
-                        "error_manager",
-                        "mmpa",
-                        "ascend_dump",
-                        "cust_opapi",
-                        "opapi",
-                        "opp_registry",
-                        "metadef",
-                        "exe_graph",
-                        "cpudebug",
-                        "tikcpp_debug",
-                        "tikicpulib_stubreg"});
+  return IsOneOf(name, {"ascendcl",        "acl_rt",        "acl_rtc",
+                        "ascendc_runtime", "runtime",       "runtime_camodel",
+                        "tiling_api",      "platform",      "register",
+                        "graph",           "graph_base",    "c_sec",
+                        "ascendalog",      "unified_dlog",  "nnopbase",
+                        "profapi",         "error_manager", "mmpa",
+                        "ascend_dump",     "cust_opapi",    "opapi",
+                        "opp_registry",    "metadef",       "exe_graph",
+                        "cpudebug",        "tikcpp_debug",  "tikicpulib_stubreg"});
 }
 
 // These steer only the vendor's code generator or its own tools.
