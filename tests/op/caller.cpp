@@ -1,6 +1,7 @@
 // Calls the operators of project/ through their aclnn functions. operators_test.py builds it and reads its findings.
 #include "../../examples/host.h"
 #include "aclnn_positives.h"
+#include "aclnn_tally.h"
 #include "aclnnop/aclnn_probe.h"
 #include "gtest/gtest.h"
 
@@ -57,6 +58,27 @@ TEST(Aclnn, RefreshesAComputedShapeOnEachRun) {
     delete[] shape;
   }
   EXPECT_EQ(aclDestroyAclOpExecutor(executor), OK);
+}
+
+TEST(Aclnn, ALaterVersionTakesMore) {
+  const Gm<int32_t> x({1, 2, 3, 4}), y(3);
+  int64_t ten = 10;
+  const aclScalar* scalars[] = {aclCreateScalar(&ten, ACL_INT64), aclCreateScalar(&ten, ACL_INT64)};
+  const bool flags[] = {false, true};
+  const float reals[] = {5};
+  uint64_t bytes = 0;
+  aclOpExecutor* executor = nullptr;
+  const auto run = [&](auto* second_phase) {
+    EXPECT_EQ(second_phase(nullptr, bytes, executor, nullptr), OK);
+    aclrtSynchronizeStream(nullptr);
+    return y.Read();
+  };
+  const aclTensor *strided = Vector(x, ACL_INT32, 2, 2), *result = Vector(y, ACL_INT32, 3);
+  aclnnTallyGetWorkspaceSize(strided, nullptr, result, &bytes, &executor);
+  EXPECT_EQ(run(aclnnTally), (std::vector{201512, 23, 2}));
+  aclnnTallyV1GetWorkspaceSize(strided, aclCreateScalarList(scalars, 2), aclCreateBoolArray(flags, 2),
+                               aclCreateFloatArray(reals, 1), result, &bytes, &executor);
+  EXPECT_EQ(run(aclnnTallyV1), (std::vector{201512, 153, 12}));
 }
 
 }  // namespace

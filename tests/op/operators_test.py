@@ -1,7 +1,9 @@
 """Operator projects, called by belay op, by their aclnn functions, and from unit tests. numpy is the reference."""
 
+import os
 import shutil
 import unittest
+import unittest.mock
 
 import harness
 import ml_dtypes
@@ -141,7 +143,7 @@ class Project(Case):
     def test_what_is_missing_is_asked_for(self):
         self.expect(self.probe(), 64, "the attribute key is missing")
         self.expect(self.probe("key=1", picks=np.array([0])), 64, "picks has 1 elements", "picks int64[1]")
-        self.expect(self.op(PROJECT), 64, "Positives, Probe; choose one with --name")
+        self.expect(self.op(PROJECT), 64, "Positives, Probe, Tally; choose one with --name")
         self.expect(self.op(PROJECT, "--name", "Positives", x=np.int32([1])), 64, "does not infer the shape of total")
 
     def test_outputs_in_place_with_a_first_value_and_with_a_computed_shape(self):
@@ -151,10 +153,24 @@ class Project(Case):
         np.testing.assert_array_equal(self.output("x"), np.minimum(x, 0))
         self.assertEqual(self.output("total").tolist(), np.sum(x > 0) - 7)
 
+    def test_the_rest_of_a_definition(self):
+        tally, x = ("--name", "Tally", "--attr", "table=[[], [0, 9]]"), np.int32([0, 8])
+        with unittest.mock.patch.dict(os.environ, ASCEND_GLOBAL_LOG_LEVEL="1"):
+            result = self.expect(self.op(PROJECT, *tally, "--output", "y=3", x=x), 0, "digits 29", "3 outputs")
+        self.assertNotIn("for debugging", result.stderr)
+        self.assertEqual(self.output("y").tobytes(), np.int32([201512, 29, 8]).tobytes())
+        self.expect(self.op(PROJECT, *tally, "--output", "y=0", x=x), 66, "of output y (0 bytes)")
+        self.expect(self.op(PROJECT, *tally, "--output", "y=3", "--format", "x=NC", x=x), 64, "x in NC")
+
+    def test_tiling_with_a_context_of_ones_own(self):
+        self.write("values.bin", np.int32([11, 12]).tobytes())
+        self.expect(self.belay("cc", "-O0", "--op", PROJECT, "-shared", "-o", "libtiling.so"), 0)
+        self.expect(self.belay("run", "-O0", HERE / "tiler.cpp"), 0, "needs 4 inputs", "a second attribute named twice")
+
     def test_aclnn_functions(self):
         self.expect(self.belay("cc", "-O0", "--op", PROJECT, HERE / "caller.cpp", *GTEST, "-o", "caller"), 0)
         result = self.execute("./caller", BELAY_REPORT="report.json")
-        self.expect(result, 66, "[  PASSED  ] 2 tests", "asked for 16777248", "already served", "not contiguous")
+        self.expect(result, 66, "[  PASSED  ] 3 tests", "asked for 16777248", "already served", "not contiguous")
         self.assertEqual([finding["kind"] for finding in self.findings()], 3 * ["operand"])
 
     def test_a_unit_test_with_the_real_tiling(self):

@@ -42,6 +42,7 @@ struct BELAY_ENTRY Node {
   gert::RuntimeAttrs attributes;
   fe::PlatFormInfos* platform = nullptr;
   void* compile_info = nullptr;
+  const char* compiled_json = "{}";
   int32_t deterministic = 0;
 
   gert::TilingData* tiling = nullptr;
@@ -152,7 +153,7 @@ struct TilingParseContext : ExtendedKernelContext {
   using ExtendedKernelContext::ExtendedKernelContext;
 
   fe::PlatFormInfos* GetPlatformInfo() const { return node_.platform; }
-  const char* GetCompiledJson() const { return "{}"; }
+  const char* GetCompiledJson() const { return node_.compiled_json; }
   template <typename T>
   T* GetCompiledInfo() const {
     return static_cast<T*>(node_.compile_info);

@@ -31,6 +31,7 @@ enum Option { IGNORE, OPTIONAL, REQUIRED, DYNAMIC, VIRTUAL };
 enum class DependScope { ALL, TILING };
 enum class FollowType { ALL, DTYPE, FORMAT, SHAPE };
 enum class FormatCheckOption { DEFAULT, STRICT };
+enum class CommentSection { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
 enum class ScalarType { UINT64, INT64, UINT32, INT32, UINT16, INT16, UINT8, INT8, FLOAT32, FLOAT16 };
 
 struct ScalarVar {
@@ -59,6 +60,8 @@ struct BELAY_ENTRY OpParamDef {
   enum class Strides { kRefused, kCopied, kIgnored };
   using Types = std::vector<ge::DataType>;
   using Formats = std::vector<ge::Format>;
+
+  explicit OpParamDef(const char* own_name = "") : name(own_name) {}
 
   BELAY_SETTER(ParamType, (Option value), presence = value)
   BELAY_SETTER(DataType, (const Types& values), types = values, any_type = false)
@@ -104,9 +107,13 @@ struct BELAY_ENTRY OpParamDef {
 struct BELAY_ENTRY OpAttrDef {
   enum class Kind { kBool, kInt, kFloat, kString, kListBool, kListInt, kListFloat, kListListInt };
 
+  explicit OpAttrDef(const char* own_name = "") : name(own_name) {}
+
   BELAY_SETTER(AttrType, (Option value), presence = value)
   BELAY_SETTER(Version, (uint32_t value), version = value)
   BELAY_UNUSED(Comment)
+  ge::AscendString GetName() const { return name.c_str(); }
+  bool IsRequired() const { return presence == REQUIRED; }
   OpAttrDef& Bool(bool value = false);
   OpAttrDef& Int(int64_t value = 0);
   OpAttrDef& Float(float value = 0);
@@ -202,6 +209,10 @@ enum class TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
 class BELAY_ENTRY OpImplRegisterV2 {
  public:
   using Functions = belay::op::Functions;
+  using InferShapeKernelFunc = decltype(Functions::infer_shape);
+  using InferShapeRangeKernelFunc = ge::graphStatus (*)(InferShapeRangeContext*);
+  using InferDataTypeKernelFunc = decltype(Functions::infer_datatype);
+  using TilingKernelFunc = decltype(Functions::tiling);
 
   explicit OpImplRegisterV2(const char* type) : functions_(&belay::op::FunctionsOf(type)) {}
 

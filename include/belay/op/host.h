@@ -25,3 +25,10 @@ namespace ge {
 class Operator;
 
 }  // namespace ge
+
+namespace optiling {
+
+using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator&, ge::AscendString&);
+using PARAM_GENERALIZE_FUNC = ge::graphStatus (*)(const ge::Operator&, const ge::AscendString&, ge::AscendString&);
+
+}  // namespace optiling

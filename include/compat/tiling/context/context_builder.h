@@ -1,0 +1,4 @@
+#pragma once
+
+#include "belay/op/context_builder.h"
+#include "belay/op/host.h"
