@@ -5,8 +5,9 @@
 namespace belay::driver {
 namespace {
 
-const Words kQualifiers = {"const",    "volatile",   "struct",       "class",  "enum",     "union",
-                           "typename", "__restrict", "__restrict__", "__gm__", "__ubuf__", "__kfc_workspace__"};
+const Words kQualifiers = {"const",    "volatile",   "struct",       "class",  "enum",        "union",
+                           "typename", "__restrict", "__restrict__", "__gm__", "__ubuf__",    "__kfc_workspace__",
+                           "__cbuf__", "__ca__",     "__cb__",       "__cc__", "__biasbuf__", "__fbuf__"};
 const Words kTypeWords = {"void",   "bool",     "char",  "short",  "int", "long",
                           "signed", "unsigned", "float", "double", "auto"};
 // These take parentheses but name no function.

@@ -1,4 +1,5 @@
 // Moves the body of each kernel into a local struct; see belay/isa/launch.h.
+#include <algorithm>
 #include <array>
 
 #include "driver/exports.h"
@@ -175,10 +176,11 @@ void DropBody(Tokens& tokens, const DeviceFunction& function) {
                                     tokens[function.name]));
 }
 
-// In device code the plain name is the chip's printf, which takes half and names its core.
-void RedirectPrintf(Tokens& tokens, Span body) {
+// In device code the plain names are the chip's: printf takes half and names its core, and clock counts its ticks.
+void RedirectLibraryCalls(Tokens& tokens, Span body, bool own_clock) {
   for (int at = body.begin; at < body.end; ++at) {
-    if (tokens[at] == "printf" && tokens[at + 1] == "(" && !tokens.Is(at - 1, {"::", ".", "->"}))
+    const bool is_clock = tokens[at] == "clock" && tokens[at + 2] == ")" && !own_clock;
+    if ((tokens[at] == "printf" || is_clock) && tokens[at + 1] == "(" && !tokens.Is(at - 1, {"::", ".", "->"}))
       tokens.Prepend(at, "::cce::");
   }
 }
@@ -212,9 +214,11 @@ Needs Survey(const Tokens& tokens, std::optional<uint64_t> tiling_key) {
 void RewriteFunctions(Tokens& tokens, const RewriteOptions& options) {
   const std::vector<DeviceFunction> functions = FindDeviceFunctions(tokens);
   const Kinds kinds(tokens, functions, options.tiling_key);
+  const bool own_clock =
+      std::ranges::any_of(functions, [&](const DeviceFunction& function) { return tokens[function.name] == "clock"; });
   for (const DeviceFunction& function : functions) {
     if (!function.defined()) continue;
-    RedirectPrintf(tokens, function.body);
+    RedirectLibraryCalls(tokens, function.body, own_clock || tokens.Has(function.head, {"__host__", "host"}));
     if (function.kernel) {
       RewriteKernel(tokens, function, kinds.Of(function), options);
       continue;

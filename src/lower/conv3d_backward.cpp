@@ -48,8 +48,11 @@ class Gradient {
   void SumForInput() {
     const int64_t first_line = job_.line + int64_t{down_.dilation} * (down_.filter - 1) - down_.pad_before;
     const uint32_t channels = job_.out_planes * kStrip;
-    if (job_.k / job_.axes[0].filter / taps_ + kStrip <= channels)
-      core_.Fail(Kind::kUnsupported, "over a part of K is not in belay");
+    // K counts each tap of each channel, from the plane that the pointers name.
+    const uint64_t plane_depth = uint64_t{job_.axes[0].filter} * taps_ * kStrip;
+    const uint32_t summed = std::min<uint64_t>(CeilDiv(job_.k, plane_depth), job_.out_planes) * kStrip;
+    if (job_.k == 0 || (summed < channels && job_.k % plane_depth != 0))
+      core_.Fail(Kind::kOperand, "has a K of {}, which is not whole planes of 16 channels for every tap", job_.k);
     const Span lines = Lines(first_line, row_, rows_, across_.size);
     const int64_t skipped = CeilDiv(std::max<int64_t>(job_.line, 0), down_.stride);
     for (uint32_t deep = 0; deep < job_.axes[0].filter; ++deep) {
@@ -64,8 +67,8 @@ class Gradient {
                                 Address(job_.other) + (uint64_t{deep} * job_.in_planes * taps_ + tap) * tap_bytes,
                                 lower::Dimension::Plain(kBlockBytes),
                                 lower::Dimension::Blocked(kStrip, SizeOf(job_.type), taps_ * tap_bytes)};
-        for (uint32_t k = 0; k < channels; k += job_.base_k) {
-          const uint32_t length = std::min(job_.base_k, channels - k);
+        for (uint32_t k = 0; k < summed; k += job_.base_k) {
+          const uint32_t length = std::min(job_.base_k, summed - k);
           Pieces pieces = BeginLoads();
           const Matrix moved =
               MovePixels(pieces, y, tap, lines, slices.output * job_.out_planes + k / kStrip, length / kStrip, 0);

@@ -1,11 +1,12 @@
-// printf and assert in kernels.
+// printf, dumps and assert in kernels.
 #include <fmt/format.h>
 #include <fmt/printf.h>
 
 #include <bit>
 #include <cstring>
+#include <fstream>
 
-#include "belay/isa/copy.h"
+#include "belay/isa/system.h"
 #include "lower/operands.h"
 
 namespace belay {
@@ -59,12 +60,12 @@ std::string Format(Core& core, const char* format, std::span<const PrintArgument
   return text;
 }
 
-std::string FormatElement(Type type, const std::byte* at) {
+std::string FormatElement(Type type, const std::byte* at, fmt::format_string<float> real = "{:f}") {
   uint64_t bits = 0;
   std::memcpy(&bits, at, SizeOf(type));
   const int unused = 64 - 8 * static_cast<int>(SizeOf(type));
-  if (type == Type::kHalf) return fmt::format("{:f}", static_cast<float>(Half::FromBits(bits)));
-  if (IsFloat(type)) return fmt::format("{:f}", std::bit_cast<float>(static_cast<uint32_t>(bits << (unused - 32))));
+  if (type == Type::kHalf) return fmt::format(real, static_cast<float>(Half::FromBits(bits)));
+  if (IsFloat(type)) return fmt::format(real, std::bit_cast<float>(static_cast<uint32_t>(bits << (unused - 32))));
   return IsSigned(type) ? fmt::to_string(static_cast<int64_t>(bits << unused) >> unused) : fmt::to_string(bits);
 }
 
@@ -80,7 +81,39 @@ std::string FormatNested(std::span<const uint32_t> shape, std::span<const std::s
   return "[" + text + "]";
 }
 
+// Null on a core that lacks the memory.
+const std::byte* Inspect(Core& core, const Local& tensor, uint64_t bytes) {
+  lower::CheckTensor(core, tensor, "shown", 1);
+  if (core.memory().capacity(tensor.space) == 0) return nullptr;
+  core.pipes().Drain();
+  return core.Peek(lower::Bind(core, tensor, Region::Of(0, bytes), lower::Use::kRead));
+}
+
 }  // namespace
+
+void PrintElements(Call call, const Local& tensor, uint32_t count) {
+  Core& core = Core::Enter(call);
+  const bool nibbles = tensor.type == Type::kInt4x2;
+  if (!nibbles && !HasArithmetic(tensor.type))
+    core.Fail(report::Kind::kUnsupported, "of {} is not in belay", Name(tensor.type));
+  const uint64_t size = SizeOf(tensor.type);
+  const uint64_t per_line = kBlockBytes * ValuesPerElement(tensor.type) / size;
+  const std::byte* data = Inspect(core, tensor, CeilDiv(count, ValuesPerElement(tensor.type)) * size);
+  std::string text;
+  for (uint32_t i = 0; i < count && data != nullptr; ++i) {
+    if (i % per_line == 0) text += fmt::format("{:04}:", i);
+    text += " " + (nibbles ? fmt::to_string(static_cast<int8_t>(data[i / 2] << (i % 2 == 0 ? 4 : 0)) >> 4)
+                           : FormatElement(tensor.type, data + i * size, "{:g}"));
+    if ((i + 1) % per_line == 0 || i + 1 == count) text += '\n';
+  }
+  core.launch().Print(core.id(), text);
+}
+
+bool SaveBytes(Call call, const Local& tensor, uint32_t bytes, const char* path) {
+  const std::byte* data = Inspect(Core::Enter(call), tensor, bytes);
+  return data != nullptr &&
+         std::ofstream(path, std::ios::binary).write(reinterpret_cast<const char*>(data), bytes).flush().good();
+}
 
 void DumpElements(Call call, const End& tensor, uint32_t label, uint32_t count, const uint32_t* shape,
                   uint32_t dimensions) {

@@ -1,6 +1,7 @@
 // Ascend C's reductions of pairs, blocks, repeats and whole tensors.
 #include <cstring>
 
+#include "lower/system.h"
 #include "lower/vector.h"
 
 namespace belay {
@@ -58,6 +59,7 @@ Operand EachOf(Type type, uint64_t address, uint32_t count) {
 // Reduces each run into the registers that LastReduction reads. Returns the values.
 Operand ReduceRuns(Pieces& pieces, Op op, const Operand& runs, bool indexed) {
   const uint32_t repeats = runs.count[0];
+  indexed = indexed || (op != Op::kReduceSum && always_locates.load(std::memory_order_relaxed));
   if (repeats > (kExtremeIndices - kExtremeValues) / SizeOf(runs.type)) {
     pieces.core().Fail(Kind::kUnsupported, "of {} repeats is not in belay", repeats);
   }

@@ -37,6 +37,7 @@ struct Registers : Core::Registers {
   uint64_t dequant = Half(1).bits();
   bool saturate_floats = false;
   bool saturate_casts = true;
+  bool saturate_integers = false;
   // The results of the last reduction of whole repeats, which the latch still holds.
   struct {
     Op op = Op::kCopy;

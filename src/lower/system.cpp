@@ -1,6 +1,6 @@
 #include "belay/isa/system.h"
 
-#include "lower/registers.h"
+#include "lower/system.h"
 
 namespace belay {
 namespace {
@@ -8,13 +8,10 @@ namespace {
 using lower::Core;
 using lower::Kind;
 using lower::RegistersOf;
+using lower::SystemOf;
 
-constexpr uint64_t kKeepsInfinities = uint64_t{1} << 48, kCounts = uint64_t{1} << 56, kWrapsCasts = uint64_t{1} << 59;
-
-SystemRegisters& SystemOf(Core& core) {
-  struct Held : Core::Registers, SystemRegisters {};
-  return lower::Extension<Held>(RegistersOf(core).system);
-}
+constexpr uint64_t kKeepsInfinities = uint64_t{1} << 48, kSaturatesIntegers = uint64_t{1} << 53,
+                   kCounts = uint64_t{1} << 56, kWrapsCasts = uint64_t{1} << 59;
 
 }  // namespace
 
@@ -23,15 +20,16 @@ SystemRegisters& SystemRegistersOf(Call call) { return SystemOf(Core::Enter(call
 uint64_t ControlRegister(Call call) {
   const lower::Registers& registers = RegistersOf(Core::Enter(call));
   return (registers.saturate_floats ? 0 : kKeepsInfinities) | (registers.counter_mode ? kCounts : 0) |
-         (registers.saturate_casts ? 0 : kWrapsCasts);
+         (registers.saturate_casts ? 0 : kWrapsCasts) | (registers.saturate_integers ? kSaturatesIntegers : 0);
 }
 
 void SetControlRegister(Call call, uint64_t bits) {
   Core& core = Core::Enter(call);
-  if (const uint64_t others = bits & ~(kKeepsInfinities | kCounts | kWrapsCasts); others != 0)
+  if (const uint64_t others = bits & ~(kKeepsInfinities | kSaturatesIntegers | kCounts | kWrapsCasts); others != 0)
     core.Fail(Kind::kUnsupported, "of CTRL[{}] is not in belay", std::countr_zero(others));
   lower::Registers& registers = RegistersOf(core);
   registers.saturate_floats = (bits & kKeepsInfinities) == 0;
+  registers.saturate_integers = (bits & kSaturatesIntegers) != 0;
   registers.saturate_casts = (bits & kWrapsCasts) == 0;
   if (std::exchange(registers.counter_mode, (bits & kCounts) != 0) != ((bits & kCounts) != 0))
     registers.mask_site = core.site();
@@ -58,12 +56,39 @@ const BlockLists& WithRegisteredBlocks(Call call, BlockLists&& lists, uint32_t d
   return lists;
 }
 
-Space SpaceOfPointer(Call call, const void* pointer) {
+Space SpaceOfPointer(Call call, const void* pointer, Space declared) {
   Core& core = Core::Enter(call);
   if (core.memory().NearUb(BitsOf(pointer))) return Space::kUb;
-  if (BitsOf(pointer) <= UINT32_MAX)
-    core.Fail(Kind::kUnsupported, "of L1 or L0C is not in belay; use asc_dump_l1buf or asc_dump_cbuf");
-  return Space::kGm;
+  if (BitsOf(pointer) > UINT32_MAX) return Space::kGm;
+  if (declared == Space::kGm) {
+    core.Fail(Kind::kUnsupported,
+              "of a pointer that may be into L1 or L0C is not in belay; use asc_dump_l1buf or asc_dump_cbuf");
+  }
+  return declared;
+}
+
+uint64_t PlaceCubeArray(const void* key, uint64_t bytes, Space space) {
+  Core& core = Core::Enter({"an array"});
+  const auto [entry, fresh] = core.ub_arrays().try_emplace(key);
+  if (!fresh) return entry->second;
+  // By space, from UB to FB.
+  constexpr std::array<uint32_t, 7> kAlignments = {32, 32, 512, 512, 1024, 64, 128};
+  uint32_t& reserved = RegistersOf(core).reserved[Index(space)];
+  const uint32_t left = core.soc().capacity(space) - std::min(reserved, core.soc().capacity(space));
+  if (bytes > left) core.Fail(Kind::kCapacity, "needs {} bytes of {}, and {} are left", bytes, Name(space), left);
+  entry->second = RoundUp(reserved, kAlignments[Index(space)]);
+  reserved = entry->second + RoundUp(bytes, kAlignments[Index(space)]);
+  return entry->second;
+}
+
+uint32_t ArchVersion(Call call) { return Index(Core::Enter(call).soc().arch); }
+
+int64_t StackBase(Call call) { return reinterpret_cast<int64_t>(Core::Enter(call).stack_base()); }
+
+int64_t MemoryBase(Call call) { return reinterpret_cast<int64_t>(Core::Enter(call).memory().base(Space::kUb)); }
+
+void KeepUp(Costly which) {
+  which == Costly::kStatus ? machine::prepare_core.store(lower::KeepStatus) : lower::always_locates.store(true);
 }
 
 }  // namespace belay

@@ -83,6 +83,31 @@ void Dequantize(Pieces& pieces, const Operand& dst, const Operand& src) {
   pieces.IssueJoined({Op::kConvert, Pipe::kV, dst, wide});
 }
 
+// With CTRL[53], integer arithmetic is done in a wider type, from which a conversion saturates.
+void IssueArithmetic(Pieces& pieces, Instruction& piece) {
+  const Operand dst = piece.dst;
+  if (!RegistersOf(pieces.core()).saturate_integers || piece.op < Op::kAdd || piece.op > Op::kMul ||
+      (dst.type != Type::kInt16 && dst.type != Type::kInt32)) [[likely]] {
+    return pieces.JoinAndIssue(piece);
+  }
+  const Type wide = dst.type == Type::kInt16 ? Type::kInt32 : Type::kInt64;
+  // A repeat at a time, as each may read what the last one wrote.
+  for (uint32_t repeat = 0; repeat < dst.count[1]; ++repeat) {
+    const auto part = [&](const Operand& whole) {
+      return Operand::In(whole.space, whole.type, OneRepeat(whole, repeat));
+    };
+    const auto widened = [&](const Operand& src, uint64_t address) {
+      const int unused = 64 - 8 * static_cast<int>(SizeOf(src.type));
+      return src.space == Space::kImmediate
+                 ? Operand::Immediate(wide, static_cast<int64_t>(src.address << unused) >> unused)
+                 : Converted(pieces, part(src), wide, address);
+    };
+    const Operand result = Packed(part(dst), wide, 0);
+    pieces.IssueJoined({piece.op, Pipe::kV, result, widened(piece.src[0], 0), widened(piece.src[1], kSlot)});
+    pieces.IssueJoined({Op::kConvert, Pipe::kV, part(dst), result});
+  }
+}
+
 void IssueFused(Pieces& pieces, Instruction piece, bool rectify) {
   const Operand dst = piece.dst;
   const Type from = piece.src[0].type;
@@ -99,7 +124,8 @@ void IssueFused(Pieces& pieces, Instruction piece, bool rectify) {
     pieces.IssueJoined({Op::kMul, Pipe::kV, product, piece.src[0], piece.src[1]});
     piece = {Op::kAdd, Pipe::kV, dst, product, piece.src[2]};
   }
-  pieces.IssueJoined(piece);
+  Instruction step = piece;
+  IssueArithmetic(pieces, step);
   if (dst.type == Type::kHalf && from == Type::kInt32) {
     Dequantize(pieces, dst, piece.dst);
   } else if (piece.dst.type != dst.type) {
@@ -214,7 +240,7 @@ namespace {
   if (op == Op::kIota) return WriteIndices(pieces, lanes, operands);
   lanes.ForEachPatch([&](const Patch& patch) {
     Instruction piece = PieceOf(core, op, operands, patch);
-    pieces.JoinAndIssue(piece);
+    IssueArithmetic(pieces, piece);
     if (op <= Op::kMulAdd) SaturateIfAsked(pieces, piece.dst);
   });
 }

@@ -26,7 +26,8 @@ template <typename Lower>
   call.Add(held ? registers.mask[0] : extent.low, held ? registers.mask[1] : extent.high);
   call.Add(extent.repeats, registers.dequant);
   call.Add(Pair(registers.reserved[Index(Space::kUb)], operands.size()),
-           Index(extent.form) << 3 | counts << 2 | registers.saturate_floats << 1 | registers.saturate_casts);
+           Index(extent.form) << 4 | counts << 3 | registers.saturate_integers << 2 | registers.saturate_floats << 1 |
+               registers.saturate_casts);
   bool held_by_kernel = true;
   for (const Strided& operand : operands) {
     call.Add(Pair(operand.block_stride, operand.repeat_stride), operand.bits);

@@ -23,6 +23,14 @@ __aicore__ inline inline void Fill() {
   AscendC::Duplicate(AscendC::LocalTensor<float>(AscendC::TPosition::VECCALC, 0, 8), 1.0F, 8);
 }
 __global__ __aicore__ void Inferred() { Fill(); printf("inferred\\n"); }
+template <int> __sk__ __mix__(1, 1) void Twin(const Options*, sk::SkSystemArgs* system) {
+  printf("%d\\n", system->SkGetNumBlocks());
+}
+SK_BIND(Paired, 4, Twin<0>, Twin<1>);
+__global__ __vector__ void Timed() {
+  const uint64_t before = AscendC::GetSystemCycle(), now = clock(), after = AscendC::GetSystemCycle();
+  printf("timed %d\\n", before <= now && now <= after);
+}
 int main() {
   ::space::Templated<int, (8 >> 1)>
       <<<1,
@@ -36,6 +44,7 @@ int main() {
   Paired<<<1, 0, nullptr>>>();
   Typed<<<1, 0, nullptr>>>();
   Inferred<<<2, 0, nullptr>>>();
+  Timed<<<1>>>();
   aclrtSynchronizeStream(nullptr);
   printf("%s\\n", R"x(k<<<1>>>() __global__)x");
 }
@@ -52,6 +61,7 @@ FORMS_OUTPUT = """[AIV Block 0/1] templated 12
 [AIV Block 1/2] typed
 [AIV Block 0/2] inferred
 [AIV Block 1/2] inferred
+[AIV Block 0/1] timed 1
 k<<<1>>>() __global__
 """
 
@@ -86,10 +96,10 @@ POINTERS = """#include "acl/acl.h"
 template <typename P> __aicore__ inline void Put(P to) { to[0] = 1; }
 __global__ __vector__ void Collide(__gm__ int* shared) { Put(shared); }
 __global__ __vector__ void Scratch() {
-  __ubuf__ int declared[8];
+  __ubuf__ int declared[8]; struct Two { int first[8], second[8]; }; __ubuf__ Two two{};
   __ubuf__ int* cast = (__ubuf__ int*)0;
-  declared[1] = 5;
-  printf("%d\\n", cast[1] + *reinterpret_cast<__ubuf__ int*>(4));
+  declared[1] = 5, two.second[0] = 7;
+  printf("%d\\n", cast[1] + *reinterpret_cast<__ubuf__ int*>(4) + cast[16]);
   cast[1 << 16] = 1;
 }
 int main() {
@@ -117,7 +127,7 @@ class Dialect(harness.Case):
 
     def test_raw_pointers_are_checked(self):
         for result in self.each_build(self.write("a.asc", POINTERS)):
-            self.expect(result, 66, "] 10\n")
+            self.expect(result, 66, "] 17\n")
             places = [(finding["kind"], finding["line"]) for finding in self.findings()]
             self.assertEqual(places, [("core-race", 2), ("out-of-bounds", 9)])
 

@@ -16,6 +16,7 @@
 #include "belay/ascendc/scalar.h"
 #include "belay/ascendc/select.h"
 #include "belay/ascendc/sort.h"
+#include "belay/ascendc/super_kernel.h"
 #include "belay/ascendc/system.h"
 #include "belay/ascendc/transpose.h"
 #include "belay/cce/copies.h"

@@ -77,6 +77,12 @@ BELAY_CONVERTING(MulCast, kMul, false, a, b)
 BELAY_CONVERTING(AddReluCast, kAdd, true, a, b)
 BELAY_CONVERTING(SubReluCast, kSub, true, a, b)
 BELAY_CONVERTING(AddDeqRelu, kAdd, true, a, b)
+template <bool kSetMask>
+BELAY_API void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
+                          const LocalTensor<int32_t>& src1, belay::asc::Mask mask, uint8_t repeats,
+                          const BinaryRepeatParams& strides) {
+  AddDeqRelu<half, int32_t, kSetMask>(dst, src0, src1, mask, repeats, strides);
+}
 #undef BELAY_CONVERTING
 #undef BELAY_FUSED
 #undef BELAY_BINARY
@@ -116,6 +122,11 @@ BELAY_API void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, 
   const belay::Extent extent = mask.Over<kSetMask, T>(repeats);
   if (round && std::is_signed_v<PrimT<T>>) return belay::ShiftAndRound({"ShiftRight"}, extent, operands);
   belay::Map({"ShiftRight"}, belay::Op::kShiftRight, extent, operands);
+}
+template <typename T, typename U, bool kSetMask = true>
+BELAY_API void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const std::common_type_t<U>& bits,
+                          belay::asc::Mask mask, uint8_t repeats, const UnaryRepeatParams& strides, bool round) {
+  ShiftRight<T, kSetMask>(dst, src, bits, mask, repeats, strides, round);
 }
 
 template <typename T, typename U>

@@ -293,6 +293,9 @@ class TPipe : public belay::asc::Allocator<TPipe> {
     return belay::FindEventId({"FetchEventID"}, belay::asc::kEventPipes[static_cast<int>(event)], false);
   }
 
+  // GetPhyAddr already counts from the start of each memory.
+  BELAY_API uint8_t* GetBaseAddr(int8_t /*position*/) const { return nullptr; }
+
   // A place in GM to which UB spills. `extent` is a count or DataCopyParams.
   template <typename T>
   BELAY_API void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t /*bytes*/) {

@@ -77,6 +77,7 @@ BELAY_WHOLE_REDUCTION(ReduceMin, with_index, , bool with_index = false)
   }                                                                                                              \
   template <typename T>                                                                                          \
   BELAY_API void extreme(T& value, T& index) {                                                                   \
+    belay::Upkeep<belay::Costly::kExtremeIndex, T>::Require();                                                   \
     extreme(value);                                                                                              \
     index = belay::asc::FromBits<T>(belay::LastReduction({#extreme}, belay::Op::kArgMax, belay::kTypeOf<T>));    \
   }

@@ -19,5 +19,40 @@ BELAY_API void GetStoreAtomicConfig(uint16_t& type, uint16_t& op) {
 }
 
 BELAY_API int64_t GetProgramCounter() { return belay::ProgramCounter({"GetProgramCounter"}); }
+BELAY_API void GetArchVersion(uint32_t& version) { version = belay::ArchVersion({"GetArchVersion"}); }
+
+struct CheckLocalMemoryIAParam {
+  uint8_t enableBit = 0;
+  uint32_t startAddr = 0;
+  uint32_t endAddr = 0;
+  bool isScalarRead = false, isScalarWrite = false;
+  bool isVectorRead = false, isVectorWrite = false;
+  bool isMteRead = false, isMteWrite = false;
+  bool isEnable = false;
+  uint32_t reserved = 0;
+
+  BELAY_API CheckLocalMemoryIAParam() {}
+  BELAY_API CheckLocalMemoryIAParam(uint8_t number, uint32_t after, uint32_t last, bool scalar_read, bool scalar_write,
+                                    bool vector_read, bool vector_write, bool copy_read, bool copy_write, bool enabled)
+      : enableBit(number),
+        startAddr(after),
+        endAddr(last),
+        isScalarRead(scalar_read),
+        isScalarWrite(scalar_write),
+        isVectorRead(vector_read),
+        isVectorWrite(vector_write),
+        isMteRead(copy_read),
+        isMteWrite(copy_write),
+        isEnable(enabled) {}
+};
+
+BELAY_API void CheckLocalMemoryIA(const CheckLocalMemoryIAParam& p) {
+  belay::SetWatchpoint(
+      {"CheckLocalMemoryIA"}, p.enableBit,
+      {p.startAddr,
+       p.endAddr,
+       {{p.isScalarRead, p.isScalarWrite}, {p.isVectorRead, p.isVectorWrite}, {p.isMteRead, p.isMteWrite}}},
+      p.isEnable);
+}
 
 }  // namespace AscendC

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "belay/ascendc/basics.h"
-#include "belay/isa/copy.h"
 #include "belay/isa/queue.h"
+#include "belay/isa/system.h"
 
 namespace belay::asc {
 
@@ -139,6 +139,17 @@ class LocalTensor {
   BELAY_API TTagType GetUserTag() const { return belay::UserTag({"GetUserTag"}, local_); }
   BELAY_API void SetShapeInfo(const ShapeInfo& info) { shape_ = info; }
   BELAY_API ShapeInfo GetShapeInfo() const { return shape_; }
+
+  BELAY_API void Print(uint32_t count = UINT32_MAX) const {
+    belay::PrintElements({"Print"}, local_, count < GetSize() ? count : GetSize());
+  }
+  BELAY_API int32_t ToFile(const char* path) const {
+    return belay::SaveBytes({"ToFile"}, local_, bytes_, path) ? 0 : -1;
+  }
+  template <typename String, typename = decltype(&String::c_str)>
+  BELAY_API int32_t ToFile(const String& path) const {
+    return ToFile(path.c_str());
+  }
 
   // Takes `a + b`, `a < b` and their kin, which cover whole tensors.
   template <typename Expression, typename = typename Expression::WholeTensors>

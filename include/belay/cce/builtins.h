@@ -20,14 +20,14 @@
 #define __host__ BELAY_QUALIFIER(__host__)
 #define __gm__ BELAY_QUALIFIER(__gm__)
 #define __ubuf__ BELAY_QUALIFIER(__ubuf__)
+#define __cbuf__ BELAY_QUALIFIER(__cbuf__)
+#define __ca__ BELAY_QUALIFIER(__ca__)
+#define __cb__ BELAY_QUALIFIER(__cb__)
+#define __cc__ BELAY_QUALIFIER(__cc__)
+#define __fbuf__ BELAY_QUALIFIER(__fbuf__)
+#define __biasbuf__ BELAY_QUALIFIER(__biasbuf__)
 #define KERNEL_TASK_TYPE_DEFAULT(type) BELAY_QUALIFIER(KERNEL_TASK_TYPE_DEFAULT(type))
 
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __fbuf__
-#define __biasbuf__
 #define __in__
 #define __out__
 #define __tf__
@@ -135,5 +135,7 @@ BELAY_API void printf(const char* format, Args... args) {
   const belay::PrintArgument arguments[] = {belay::ToPrintArgument(args)..., {}};
   belay::PrintFormatted(format, arguments, sizeof...(args));
 }
+
+BELAY_API uint64_t clock() { return belay::SystemTicks(belay::Intrinsic("clock")); }
 
 }  // namespace cce

@@ -23,6 +23,16 @@ BELAY_API int64_t asc_get_system_cycle() { return belay::SystemTicks(BELAY_CALL)
 BELAY_API void asc_set_ffts_base_addr(uint64_t address) { belay::SystemRegistersOf(BELAY_CALL).sync_address = address; }
 BELAY_API int64_t asc_get_ffts_base_addr() { return belay::SystemRegistersOf(BELAY_CALL).sync_address; }
 BELAY_API int64_t asc_get_program_counter() { return belay::ProgramCounter(BELAY_CALL); }
+BELAY_API void asc_get_arch_ver(uint32_t& version) { version = belay::ArchVersion(BELAY_CALL); }
+BELAY_API int64_t asc_get_phy_stack_base() { return belay::StackBase(BELAY_CALL); }
+BELAY_API int64_t asc_get_sys_virtual_base() { return belay::MemoryBase(BELAY_CALL); }
+// As on those devices that report none.
+BELAY_API int64_t asc_get_smmu_tag_version() { return 0; }
+template <typename Reader = void>
+BELAY_API int64_t asc_get_status() {
+  belay::Upkeep<belay::Costly::kStatus, Reader>::Require();
+  return belay::StatusRegister(BELAY_CALL);
+}
 BELAY_API int64_t asc_get_ctrl() { return belay::ControlRegister(BELAY_CALL); }
 BELAY_API void asc_set_ctrl(uint64_t bits) { belay::SetControlRegister(BELAY_CALL, bits); }
 constexpr uint64_t asc_get_phy_buf_addr(uint64_t offset) { return offset; }
@@ -200,6 +210,7 @@ BELAY_API void asc_set_deq_scale(uint64_t* words, const float scales[], const in
   BELAY_REDUCE(repeat_reduce_##name##_index_value, op, kRepeat, kIndexValue)                                     \
   template <typename T>                                                                                          \
   BELAY_API void asc_get_reduce_##name##_cnt(T& value, uint32_t& index) {                                        \
+    belay::Upkeep<belay::Costly::kExtremeIndex, T>::Require(); \
     value = belay::asc::FromBits<T>(belay::LastReduction(BELAY_CALL, belay::Op::kReduceMax, belay::kTypeOf<T>)); \
     index = belay::LastReduction(BELAY_CALL, belay::Op::kArgMax, belay::kTypeOf<T>);                             \
   }

@@ -3,6 +3,7 @@
 
 #include "belay/cce/builtins.h"
 #include "belay/isa/cube.h"
+#include "belay/isa/cube_bursts.h"
 #include "belay/isa/image.h"
 #include "belay/isa/system.h"
 
@@ -42,7 +43,7 @@ class Place {
   BELAY_API Place(Call call, Space space, Type type, const void* pointer)
       : local_{static_cast<uint32_t>(BitsOf(pointer)), 0, UINT32_MAX, space, type} {
     Uses<CoreKind::kCube>();
-    if (BitsOf(pointer) > UINT32_MAX) Lack(call, "on an array that is declared in the cube's memories");
+    if (BitsOf(pointer) > UINT32_MAX) Refuse(call, "needs a pointer into the cube's memories, and has another");
   }
   BELAY_API operator const Local&() const { return local_; }
   BELAY_API operator End() const { return {&local_, nullptr, local_.type}; }
@@ -61,6 +62,12 @@ BELAY_API void SetImage(Call call, bool right, const asc_l13d_fmatrix_config& sh
 #define BELAY_IN(space, type, pointer) belay::cce::Place(BELAY_CALL, belay::Space::space, type, pointer)
 #define BELAY_TYPED(space, T, pointer) BELAY_IN(space, belay::cce::kElement<T>, pointer)
 #define BELAY_BYTES(space, pointer) BELAY_IN(space, belay::Type::kUint8, pointer)
+#define BELAY_SYNC_TWIN(name)                      \
+  template <typename... Args>                      \
+  BELAY_API void name##_sync(Args... args) {       \
+    name(args...);                                 \
+    belay::Barrier(BELAY_CALL, belay::Pipe::kAll); \
+  }
 
 BELAY_API void asc_copy_gm2l1(void* dst, const void* src, uint32_t bytes) {
   belay::CopyElements(BELAY_CALL, BELAY_BYTES(kL1, dst), {nullptr, src, belay::Type::kUint8}, bytes);
@@ -73,6 +80,30 @@ BELAY_API void asc_copy_gm2l1(void* dst, const void* src, uint16_t bursts, uint1
 BELAY_API void asc_copy_l12gm(void* dst, const void* src, uint16_t bursts, uint16_t length, uint16_t src_gap,
                               uint16_t dst_gap) {
   belay::CopyBlocks(BELAY_CALL, {nullptr, dst, belay::Type::kUint8}, BELAY_BYTES(kL1, src),
+                    {bursts, length, src_gap, dst_gap});
+}
+#define BELAY_PADDING_MODE(name, Copy, bytes)                                                            \
+  BELAY_API void name(void* dst, const void* src, uint16_t bursts, uint16_t length, uint16_t src_gap,    \
+                      uint16_t dst_gap) {                                                                \
+    belay::Copy(BELAY_CALL, BELAY_BYTES(kL1, dst), src, {bursts, length, src_gap, dst_gap}, bytes);      \
+  }                                                                                                      \
+  BELAY_API void name(void* dst, const void* src, uint32_t size) { name(dst, src, 1, size / 32, 0, 0); } \
+  BELAY_SYNC_TWIN(name)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad1, CopyAndPadBlocks, 1)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad2, CopyAndPadBlocks, 2)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad3, CopyAndPadBlocks, 4)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad4, CopyAndPadBlocks, 8)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad5, CopyAndPadBlocks, 16)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad6, CopyBlockStarts, 4)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad7, CopyBlockStarts, 8)
+BELAY_PADDING_MODE(asc_copy_gm2l1_pad8, CopyBlockStarts, 16)
+
+template <typename Sum, typename T>
+BELAY_API void asc_copy_l12l0c(Sum* dst, T* src, uint16_t bursts, uint16_t length, uint16_t src_gap, uint16_t dst_gap) {
+  static_assert(std::is_class_v<Sum> ? sizeof(Sum) == 2 && (std::is_same_v<T, Sum> || std::is_same_v<T, float>)
+                                     : sizeof(Sum) == 4 && std::is_same_v<T, Sum>,
+                "the types are half, bfloat16_t or of 32 bits, and the same unless floats are narrowed");
+  belay::CopyToSums(BELAY_CALL, BELAY_TYPED(kL0c, Sum, dst), BELAY_TYPED(kL1, T, src),
                     {bursts, length, src_gap, dst_gap});
 }
 template <typename T>
@@ -221,6 +252,9 @@ BELAY_API void asc_set_l0c_copy_params(uint16_t matrices, uint16_t src_stride, u
 }
 BELAY_API void asc_set_l0c_copy_prequant(uint64_t word) { belay::FixpipeRegistersOf(BELAY_CALL).scale = word; }
 
+// For write-outs whose `relu` is 2.
+BELAY_API void asc_set_l0c2gm_lrelu_alpha(float slope) { belay::SystemRegistersOf(BELAY_CALL).fixpipe_slope = slope; }
+
 // The addresses are in FB, in units of 128 bytes.
 BELAY_API void asc_set_l0c2gm_config(uint64_t relu, uint64_t scales, bool clears_unit_flags) {
   belay::SystemRegisters& held = belay::SystemRegistersOf(BELAY_CALL);
@@ -248,9 +282,10 @@ BELAY_API void asc_set_l13d_fmatrix(const asc_l13d_fmatrix_config& shape) {
 BELAY_API void asc_set_l13d_fmatrix_b(const asc_l13d_fmatrix_config& shape) {
   belay::cce::SetImage(BELAY_CALL, true, shape);
 }
+// A 64-bit value stands for one byte.
 template <typename T>
 BELAY_API void asc_set_l13d_padding(T value) {
-  belay::SetImagePadding(BELAY_CALL, belay::BitsOf(value));
+  belay::SetImagePadding(BELAY_CALL, sizeof(T) == 8 ? belay::BitsOf(value) % 256 * 0x101 : belay::BitsOf(value));
 }
 BELAY_API void asc_set_l13d_rpt(const asc_load3d_v2_config& config) {
   belay::SetImageRepeat(BELAY_CALL, config.rpt_stride, config.rpt_time, config.rpt_mode);
@@ -266,15 +301,10 @@ BELAY_API void asc_enable_hf32_trans(uint32_t to_zero) {
 BELAY_API void asc_set_mmad_direction_m() {}
 BELAY_API void asc_set_mmad_direction_n() {}
 
-#define BELAY_SYNC_TWIN(name)                      \
-  template <typename... Args>                      \
-  BELAY_API void name##_sync(Args... args) {       \
-    name(args...);                                 \
-    belay::Barrier(BELAY_CALL, belay::Pipe::kAll); \
-  }
 BELAY_SYNC_TWIN(asc_copy_gm2l1)
 BELAY_SYNC_TWIN(asc_copy_gm2l1_nd2nz)
 BELAY_SYNC_TWIN(asc_copy_l12gm)
+BELAY_SYNC_TWIN(asc_copy_l12l0c)
 BELAY_SYNC_TWIN(asc_copy_l12bt)
 BELAY_SYNC_TWIN(asc_copy_l12fb)
 BELAY_SYNC_TWIN(asc_copy_gm2l0a)
@@ -300,6 +330,7 @@ BELAY_SYNC_TWIN(asc_copy_l0c2l1)
 #undef BELAY_BYTES
 #undef BELAY_LOAD_FROM_GM
 #undef BELAY_LOAD_FROM_L1
+#undef BELAY_PADDING_MODE
 #undef BELAY_FILL
 #undef BELAY_MMAD
 #undef BELAY_MMAD_WITH_OFFSETS

@@ -67,6 +67,11 @@ BELAY_ENTRY bool SolveConvTiling(TConv3DApiTiling& tiling, bool types_are_valid)
 
 namespace Conv3dTilingApi {
 
+struct PlatformInfo {
+  platform_ascendc::SocVersion socVersion;
+  uint64_t l1Size = 0, l0CSize = 0, ubSize = 0, l0ASize = 0, l0BSize = 0, btSize = 0, fbSize = 0;
+};
+
 class Conv3dTiling {
   using Format = ConvCommonApi::ConvFormat;
   using Dtype = ConvCommonApi::ConvDtype;
@@ -74,7 +79,8 @@ class Conv3dTiling {
 
  public:
   // The tiles fit every chip that belay models.
-  explicit Conv3dTiling(const platform_ascendc::PlatformAscendC& /*platform*/) {
+  explicit Conv3dTiling(const platform_ascendc::PlatformAscendC& /*platform*/) : Conv3dTiling(PlatformInfo()) {}
+  explicit Conv3dTiling(const PlatformInfo& /*platform*/) {
     SetStride(1, 1, 1);
     SetDilation(1, 1, 1);
     SetGroups(1);
@@ -127,5 +133,6 @@ class Conv3dTiling {
   int64_t single_weights_ = 0;
   bool valid_ = true;
 };
+using Conv3dTilingBase = Conv3dTiling;
 
 }  // namespace Conv3dTilingApi

@@ -132,6 +132,13 @@ BELAY_API Array& UbArray(const void* key) {
   return *static_cast<Array*>(PlaceUbArray(key, sizeof(Array)));
 }
 
+// An array in one of the cube's memories lies at the chip's address, so only its address is of use.
+BELAY_ENTRY uint64_t PlaceCubeArray(const void* key, uint64_t bytes, Space space);
+template <typename Array>
+BELAY_API Array* CubeArray(const void* key, Space space) {
+  return reinterpret_cast<Array*>(PlaceCubeArray(key, sizeof(Array), space));
+}
+
 // `(__ubuf__ T*)x` becomes `(T*)(UbAddress)x`: the chip's addresses are small numbers, and the host's are not.
 class UbAddress {
  public:

@@ -165,8 +165,10 @@ class MatmulObject {
     const MatmulOutput output = {c.end(), atomic, sequential, kWaits};
     MatmulTake({"GetTensorC"}, job_, &output, 1);
   }
-  template <bool kWaits = true>
-  BELAY_API void GetTensorC(const OnChip<DstT>& c, uint8_t atomic = 0, bool sequential = false) {
+  template <bool kWaits = true, bool kPads = false>
+  BELAY_API void GetTensorC(const OnChip<DstT>& c, uint8_t atomic = 0, bool sequential = false, uint32_t height = 0,
+                            uint32_t width = 0, uint32_t src_gap = 0, uint32_t dst_gap = 0) {
+    if (kPads || (height | width | src_gap | dst_gap) != 0) Lack({"GetTensorC"}, "with doPad and its sizes");
     const MatmulOutput output = {c.end(), atomic, sequential, kWaits};
     MatmulTake({"GetTensorC"}, job_, &output, 1);
   }

@@ -20,8 +20,11 @@ BELAY_DUMP(asc_dump_l1buf, kL1)
 BELAY_DUMP(asc_dump_cbuf, kL0c)
 #undef BELAY_DUMP
 
+// Types have no address spaces here, so the driver adds the last argument from the pointer's declaration.
 template <typename T>
-BELAY_API void asc_dump(const T* data, uint32_t label, uint32_t count) {
-  const bool in_ub = belay::SpaceOfPointer(belay::Intrinsic(__func__), data) == belay::Space::kUb;
-  in_ub ? asc_dump_ubuf(data, label, count) : asc_dump_gm(data, label, count);
+BELAY_API void asc_dump(const T* data, uint32_t label, uint32_t count, belay::Space declared = belay::Space::kGm) {
+  const belay::Space space = belay::SpaceOfPointer(belay::Intrinsic(__func__), data, declared);
+  if (space == belay::Space::kGm) return asc_dump_gm(data, label, count);
+  if (space == belay::Space::kUb) return asc_dump_ubuf(data, label, count);
+  space == belay::Space::kL1 ? asc_dump_l1buf(data, label, count) : asc_dump_cbuf(data, label, count);
 }
