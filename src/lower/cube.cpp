@@ -2,8 +2,9 @@
 #include "belay/isa/cube.h"
 
 #include "lower/img2col.h"
+#include "lower/leaky_relu.h"
+#include "lower/system.h"
 #include "lower/type_rules.h"
-#include "lower/write_out.h"
 
 namespace belay {
 
@@ -336,7 +337,7 @@ void WriteSums(Call call, const End& dst, const Local& src, const FixpipeOrder& 
   if (dst.local != nullptr) CheckPlace(core, *dst.local, "destination", {Space::kL1});
   CheckLimit(core, "nSize", order.columns, 0, 4095);
   CheckLimit(core, "mSize", order.rows, 0, order.to_nd ? 8192 : UINT16_MAX);
-  if (order.relu > 1) core.Fail(Kind::kUnsupported, "with reluPre {} is not in belay", order.relu);
+  if (order.relu > 2) core.Fail(Kind::kUnsupported, "with reluPre {} is not in belay", order.relu);
   const FixpipeBatch batch = order.to_nd ? registers.batch : FixpipeBatch();
   if (order.rows == 0 || order.columns == 0 || batch.matrices == 0) return;
   CheckLimit(core, "dstStride", order.dst_stride, 1, UINT32_MAX);
@@ -345,7 +346,7 @@ void WriteSums(Call call, const End& dst, const Local& src, const FixpipeOrder& 
   }
 
   const lower::Registers& modes = RegistersOf(core);
-  lower::WriteOutOptions options = {.relu = order.relu != 0,
+  lower::WriteOutOptions options = {.relu = order.relu == 1,
                                     .atomic = dst.local == nullptr ? modes.atomic : Atomic::kNone,
                                     .unit_flag = CheckUnitFlag(core, order.unit_flag)};
   const auto scaling = FindQuantRule(core, order.mode, src.type, dst.type).scaling;
@@ -361,13 +362,16 @@ void WriteSums(Call call, const End& dst, const Local& src, const FixpipeOrder& 
   Pieces pieces(core);
   for (uint64_t i = 0; i < batch.matrices; ++i) {
     const uint64_t from = src.address + i * batch.src_stride * 2 * kFractalBytes;
-    const Matrix sums = Matrix::Nz(src.space, src.type, from, order.src_stride, kFractalRows);
+    Matrix sums = Matrix::Nz(src.space, src.type, from, order.src_stride, kFractalRows);
     CheckInside(core, src, sums, order.rows, order.columns, Use::kRead);
+    lower::WriteOutOptions rest = options;
+    if (order.relu == 2)
+      sums = lower::ApplySlope(pieces, rest, lower::SystemOf(core).fixpipe_slope, sums, order.rows, order.columns);
     if (order.to_nd) {
       const Matrix to =
           Matrix::RowMajor(space, dst.type, base + i * batch.dst_stride * SizeOf(dst.type), order.dst_stride);
       if (dst.local != nullptr) CheckInside(core, *dst.local, to, order.rows, order.columns, Use::kWrite);
-      lower::WriteOut(pieces, options, to, sums, order.rows, order.columns);
+      lower::WriteOut(pieces, rest, to, sums, order.rows, order.columns);
       continue;
     }
     const uint64_t strip_bytes = uint64_t{order.dst_stride} * kBlockBytes;
@@ -378,8 +382,8 @@ void WriteSums(Call call, const End& dst, const Local& src, const FixpipeOrder& 
     } else if (base % kBlockBytes != 0) {
       core.Error(Kind::kMisaligned, "writes NZ to a GM address that is not a multiple of {}", kBlockBytes);
     }
-    lower::WriteOutFractals(pieces, options, space, dst.type, base, strip_bytes, order.splits_channels, sums,
-                            order.rows, order.columns);
+    lower::WriteOutFractals(pieces, rest, space, dst.type, base, strip_bytes, order.splits_channels, sums, order.rows,
+                            order.columns);
   }
 }
 
