@@ -23,6 +23,7 @@ class Quantizer {
     scale_ = hn::BitCast(d, hn::AndNot(hn::Set(di, 0x1fff), low));
     const auto shifts =
         std::is_same_v<To, int16_t> ? hn::FirstN(di, hn::Lanes(di)) : hn::TestBit(high, hn::Set(di, 16));
+    any_shift_ = !hn::AllFalse(di, shifts);
     shift_ = hn::IfThenElseZero(shifts, hn::Add(hn::And(high, hn::Set(di, 15)), hn::Set(di, 1)));
     limit_ = hn::IfThenElse(shifts, hn::Set(di, INT16_MAX), hn::Set(di, INT32_MAX));
     offset_ = hn::ShiftRight<23>(hn::ShiftLeft<18>(high));
@@ -37,7 +38,8 @@ class Quantizer {
   HWY_INLINE void operator()(std::byte* to, const std::byte* sums, size_t count) const {
     auto value = LoadRaw(d, sums);
     if constexpr (std::is_same_v<From, int32_t>) {
-      const auto whole = hn::Clamp(hn::Shr(hn::BitCast(di, value), shift_), hn::Not(limit_), limit_);
+      auto whole = hn::BitCast(di, value);
+      if (any_shift_) whole = hn::Clamp(hn::Shr(whole, shift_), hn::Not(limit_), limit_);
       if constexpr (std::is_same_v<To, int16_t>) return StoreRaw(hn::DemoteTo(hn::Rebind<To, D>(), whole), to, count);
       value = hn::ConvertTo(d, whole);
     }
@@ -56,6 +58,7 @@ class Quantizer {
 
   hn::Vec<D> scale_, least_, most_;
   hn::Vec<hn::RebindToSigned<D>> shift_, limit_, offset_;
+  bool any_shift_;
 };
 
 // The inner loop is the one along which the words stay the same.

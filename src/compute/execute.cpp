@@ -197,6 +197,7 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     ForEachPlane(instruction, pointers, length, dst.count[0], kernel);
   };
   if (instruction.atomic != Atomic::kNone) {
+    if (instruction.atomic == Atomic::kAdd && instruction.op == Op::kCopy && TryAddStrips(dst, src, pointers)) return;
     const std::byte* end = pointers.dst + (dst.end() - dst.address);
     return each(dst.elements(), [&](const Rows& rows) { Accumulate(instruction, rows, end); });
   }

@@ -118,47 +118,42 @@ HWY_INLINE void ForEachPlane(const Region dst, const Region src, const Pointers&
   }
 }
 
-constexpr uint32_t kBand = 4;
-
 // Between ND and NZ, runs that are neighbours on one side are far apart on the other. Taking a few rows of each strip
 // in turn uses up whole cache lines on both.
-template <size_t kBytes>
-void CopyBands(const Region dst, const Region src, const Pointers& pointers) {
-  const hn::CappedTag<uint8_t, kBytes> d;
-  for (uint32_t first = 0; first + kBand <= dst.count[0]; first += kBand) {
+template <size_t kBytes, bool kAdds = false, uint32_t kBand = 4>
+void MoveBands(const Region dst, const Region src, const Pointers& pointers, uint32_t first) {
+  const hn::CappedTag<float, kBytes / sizeof(float)> d;
+  for (; first + kBand <= dst.count[0]; first += kBand) {
     const Pointers band = {pointers.dst + first * dst.stride[0], {pointers.src[0] + first * src.stride[0]}};
     ForEachPlane(dst, src, band, [&](std::byte* to, const std::byte* from) HWY_ATTR {
       HWY_UNROLL(4)
-      for (size_t row = 0; row < kBand; ++row) {
+      for (size_t row = 0; row < kBand; ++row, to += dst.stride[0], from += src.stride[0]) {
         HWY_UNROLL(4)
-        for (size_t at = 0; at < kBytes; at += hn::Lanes(d)) {
-          StoreRaw(LoadRaw(d, from + row * src.stride[0] + at), to + row * dst.stride[0] + at, kBytes);
+        for (size_t at = 0; at < kBytes; at += hn::Lanes(d) * sizeof(float)) {
+          const auto value = LoadRaw(d, from + at);
+          StoreRaw(kAdds ? hn::Add(LoadRaw(d, to + at), value) : value, to + at, kBytes);
         }
       }
     });
   }
+  if constexpr (kBand > 1) MoveBands<kBytes, kAdds, 1>(dst, src, pointers, first);
 }
 
-// Whether the order of the runs along the inner two axes cannot matter.
-bool IsDisjoint(const Region& region) {
-  const int fine = region.stride[0] < region.stride[1] ? 0 : 1;
-  return region.stride[fine] >= region.bytes && region.stride[1 - fine] >= region.stride[fine] * region.count[fine];
+// Bands change the order of the runs, so none may overlap another.
+bool MayBand(const Operand& dst, const Operand& src) {
+  const int fine = dst.stride[0] < dst.stride[1] ? 0 : 1;
+  return dst.space != src.space && dst.count[1] > 1 && dst.count[2] == 1 && dst.stride[fine] >= dst.bytes &&
+         dst.stride[1 - fine] >= dst.stride[fine] * dst.count[fine];
 }
 
-void CopyAllPlanes(const Operand& dst, const Operand& src, Pointers pointers) {
+void CopyAllPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
   Rows rows = {dst.bytes, dst.count[0], nullptr, dst.stride[0], {{{nullptr, src.stride[0], false}}}};
-  const auto banded = dst.bytes == 16   ? CopyBands<16>
-                      : dst.bytes == 32 ? CopyBands<32>
-                      : dst.bytes == 64 ? CopyBands<64>
-                                        : nullptr;
   if (dst.space != src.space && dst.stride[0] == dst.bytes && src.stride[0] == dst.bytes) {
     rows.length *= std::exchange(rows.count, 1);
-  } else if (banded != nullptr && dst.space != src.space && dst.count[1] > 1 && dst.count[2] == 1 && IsDisjoint(dst)) {
-    banded(dst, src, pointers);
-    rows.count %= kBand;
-    if (rows.count == 0) return;
-    pointers.dst += (dst.count[0] - rows.count) * dst.stride[0];
-    pointers.src[0] += (dst.count[0] - rows.count) * src.stride[0];
+  } else if (MayBand(dst, src)) {
+    if (dst.bytes == 16) return MoveBands<16>(dst, src, pointers, 0);
+    if (dst.bytes == 32) return MoveBands<32>(dst, src, pointers, 0);
+    if (dst.bytes == 64) return MoveBands<64>(dst, src, pointers, 0);
   }
   const RowKernel copy = ChooseCopy(rows.length, 0);
   ForEachPlane(dst, src, pointers, [&](std::byte* to, const std::byte* from) {
@@ -166,6 +161,12 @@ void CopyAllPlanes(const Operand& dst, const Operand& src, Pointers pointers) {
     rows.src[0].data = from;
     copy(rows);
   });
+}
+
+bool AddStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  if (dst.type != Type::kFloat || dst.bytes != 64 || !MayBand(dst, src)) return false;
+  MoveBands<64, true>(dst, src, pointers, 0);
+  return true;
 }
 
 void StreamRows(const Rows& rows) {
@@ -179,13 +180,25 @@ void StreamRows(const Rows& rows) {
   hwy::FlushStream();
 }
 
+template <typename T, size_t kUnit>
+HWY_INLINE void FillInUnits(const Rows& rows) {
+  ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t length) HWY_ATTR {
+    const hn::CappedTag<T, kUnit / sizeof(T)> d;
+    const auto value = hn::Set(d, ReadElement<T>(from));
+    const size_t last = length - hn::Lanes(d);
+    HWY_UNROLL(2)
+    for (size_t done = 0; done < last; done += hn::Lanes(d)) StoreRaw(value, to + done * sizeof(T), kUnit);
+    StoreRaw(value, to + last * sizeof(T), kUnit);
+  });
+}
+
 template <typename T>
 void FillRows(const Rows& rows) {
-  ForEachRow(rows, [](std::byte* to, const std::byte* from, size_t length) HWY_ATTR {
-    const hn::ScalableTag<T> d;
-    const auto value = hn::Set(d, ReadElement<T>(from));
-    for (size_t done = 0; done < length; done += hn::Lanes(d)) StoreRaw(value, to + done * sizeof(T), length - done);
-  });
+  const size_t bytes = rows.length * sizeof(T);
+  if (bytes >= 64) return FillInUnits<T, 64>(rows);
+  if (bytes >= 16) return FillInUnits<T, 16>(rows);
+  if (bytes >= 8) return FillInUnits<T, 8>(rows);
+  if (bytes > 0) FillInUnits<T, sizeof(T)>(rows);
 }
 
 RowKernel ChooseFill(uint32_t element_bytes) {
@@ -273,6 +286,7 @@ namespace belay::compute {
 
 HWY_EXPORT(ChooseCopy);
 HWY_EXPORT(CopyAllPlanes);
+HWY_EXPORT(AddStrips);
 HWY_EXPORT(TransposeAllPlanes);
 HWY_EXPORT(StreamRows);
 HWY_EXPORT(ChooseFill);
@@ -283,6 +297,10 @@ RowKernel FindCopy(size_t length, size_t rows_in_gm) { return HWY_DYNAMIC_DISPAT
 
 void CopyPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
   HWY_DYNAMIC_DISPATCH(CopyAllPlanes)(dst, src, pointers);
+}
+
+bool TryAddStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  return HWY_DYNAMIC_DISPATCH(AddStrips)(dst, src, pointers);
 }
 
 void TransposePlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {

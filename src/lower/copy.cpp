@@ -144,16 +144,21 @@ void CopyFractals(Core& core, Pipe pipe, const End& nz, const End& nd, const Fra
                          {shape.matrices, shape.nz_matrix_stride * size}),
               loads ? Use::kWrite : Use::kRead);
   Pieces pieces(core);
-  for (uint64_t i = 0; i < shape.matrices; ++i) {
-    const Matrix fractals = {nz.local->space, nz.type, nz.local->address + i * shape.nz_matrix_stride * size, rows,
-                             columns};
-    const Matrix plain =
+  // Matrices of whole strips go as one tall one. The timer would join their rows.
+  const uint32_t batch = shape.columns % width == 0 && core.tracer() == nullptr ? shape.matrices : 1;
+  for (uint64_t i = 0; i < shape.matrices; i += batch) {
+    Matrix fractals = {nz.local->space, nz.type, nz.local->address + i * shape.nz_matrix_stride * size, rows, columns};
+    Matrix plain =
         Matrix::RowMajor(Space::kGm, nd.type, reinterpret_cast<uint64_t>(nd.global) + i * shape.nd_matrix_stride * size,
                          shape.nd_row_stride);
+    if (batch > 1) {
+      fractals.rows = lower::Dimension::Blocked(shape.rows, rows.inner, shape.nz_matrix_stride * size);
+      plain.rows = lower::Dimension::Blocked(shape.rows, plain.rows.inner, shape.nd_matrix_stride * size);
+    }
     if (loads) {
-      lower::LoadFractals(pieces, fractals, plain, shape.rows, shape.columns);
+      lower::LoadFractals(pieces, fractals, plain, batch * shape.rows, shape.columns);
     } else {
-      lower::MoveMatrix(pieces, {pipe, RegistersOf(core).atomic}, plain, fractals, shape.rows, shape.columns);
+      lower::MoveMatrix(pieces, {pipe, RegistersOf(core).atomic}, plain, fractals, batch * shape.rows, shape.columns);
     }
   }
 }

@@ -11,7 +11,7 @@ struct Stretch {
   uint32_t period;
 };
 
-// Block sizes are powers of two, so the larger is a period of both.
+// Block sizes are equal or powers of two, so the larger is a period of both.
 template <typename Visit>
 void Cut(const Dimension& a, const Dimension& b, uint32_t count, Visit visit) {
   const uint32_t period = std::max(a.block, b.block);
@@ -88,15 +88,15 @@ void TransposeNibbles(Pieces& pieces, Pipe pipe, const Matrix& dst, const Matrix
                       uint32_t columns) {
   const uint32_t height = RoundUp(rows, 2);
   const uint32_t width = RoundUp(columns, 2);
-  const Matrix wide = Matrix::RowMajor(Space::kLatch, Type::kHalf, 0, width);
-  const Matrix turned = Matrix::RowMajor(Space::kLatch, Type::kHalf, wide.At(height, 0), height);
-  // A pair of halves stands for each byte, so that both sides of a conversion have the same shape.
-  const auto convert = [&](const Matrix& bytes, const Matrix& halves, uint32_t lines, uint32_t values, bool packs) {
-    const Matrix pairs = Matrix::RowMajor(Space::kLatch, Type::kUint32, halves.address, values / 2);
-    ForEachPatch(bytes, pairs, lines, values / 2, [&](const Stretch& row, const Stretch& column) {
-      const Operand narrow = Patch(bytes, row, column, true);
-      const Operand widened = Latch(Type::kHalf, Patch(pairs, row, column, true));
-      pieces.Issue({Op::kConvert, pipe, packs ? narrow : widened, packs ? widened : narrow});
+  const Matrix wide = Matrix::RowMajor(Space::kLatch, Type::kInt8, 0, width);
+  const Matrix turned = Matrix::RowMajor(Space::kLatch, Type::kInt8, wide.At(height, 0), height);
+  // Any nibble survives as an int4. A pair of bytes stands for two, so that both sides have the same shape.
+  const auto convert = [&](const Matrix& packed, const Matrix& bytes, uint32_t lines, uint32_t values, bool packs) {
+    const Matrix pairs = Matrix::RowMajor(Space::kLatch, Type::kUint16, bytes.address, values / 2);
+    ForEachPatch(packed, pairs, lines, values / 2, [&](const Stretch& row, const Stretch& column) {
+      const Operand narrow = Operand::In(packed.space, Type::kInt4x2, Patch(packed, row, column, true));
+      const Operand widened = Latch(Type::kInt8, Patch(pairs, row, column, true));
+      pieces.IssueJoined({Op::kConvert, pipe, packs ? narrow : widened, packs ? widened : narrow});
     });
   };
   FillMatrix(pieces, pipe, wide.From(rows, 0), height - rows, width, 0);

@@ -1,6 +1,7 @@
 // Copies, fills and transposes touch exactly their own bytes.
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cstring>
 #include <random>
 #include <utility>
@@ -65,14 +66,15 @@ Region RandomLayout(std::mt19937& random, uint64_t bytes, std::array<uint32_t, 3
 TEST(Move, FollowsAllThreeAxesInOrder) {
   std::mt19937 random(3);
   static Memory from, got, wanted;
-  std::ranges::generate(from, [&] { return static_cast<std::byte>(random()); });
+  // As floats, these are never NaN.
+  std::ranges::generate(from, [&] { return static_cast<std::byte>(random() & 0xbf); });
   const auto pick = [&](uint32_t most) { return static_cast<uint32_t>(1 + random() % most); };
   ForEachTarget([&] {
     for (int round = 0; round < 900; ++round) {
       const Op op = round % 3 == 0 ? Op::kTranspose : Op::kCopy;
       const Atomic atomic = round % 3 == 1 ? Atomic::kAdd : Atomic::kNone;
       const Type type =
-          atomic == Atomic::kAdd ? Type::kInt16 : std::array{Type::kInt8, Type::kInt16, Type::kInt32}[random() % 3];
+          std::array{Type::kInt16, Type::kFloat, Type::kInt8}[random() % (atomic == Atomic::kAdd ? 2 : 3)];
       const uint32_t size = SizeOf(type), middle = pick(5), outer = pick(2);
       const uint32_t length = random() % 4 == 0 ? pick(30) : (16U << random() % 3) / size;
       const uint32_t rows = random() % 2 == 0 ? length : pick(19);
@@ -88,7 +90,8 @@ TEST(Move, FollowsAllThreeAxesInOrder) {
           uint32_t value = 0, old = 0;
           std::memcpy(&value, &from[src.RunAddress(row, j, k) + uint64_t{i} * size], size);
           std::memcpy(&old, to, size);
-          value += atomic == Atomic::kAdd ? old : 0;
+          const float sum = std::bit_cast<float>(old) + std::bit_cast<float>(value);
+          if (atomic == Atomic::kAdd) value = type == Type::kFloat ? std::bit_cast<uint32_t>(sum) : old + value;
           std::memcpy(to, &value, size);
         }
       });
