@@ -14,7 +14,8 @@ extern "C" __global__ __vector__ void Add(__gm__ int* x, short step) { x[0] += s
 namespace space { template <int kAt> __global__ __vector__ void Put(__gm__ int* x) { x[kAt] = 7; } }
 )";
 int main() {
-  const char *header = "constexpr int kStep = 10;", *include = "sub/step.h", *options[] = {"--npu-arch=dav-2201", "-DFACTOR=2"};
+  const char *header = "constexpr int kStep = 10;", *include = "sub/step.h";
+  const char *options[] = {"--npu-arch=dav-2201", "-DFACTOR=2"};
   const char *wrong = "--no-such-option", *lowered = nullptr;
   aclrtcProg program;
   size_t size;
