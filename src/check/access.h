@@ -1,6 +1,7 @@
 // One logged access, or an evenly spaced series of them from one site.
 #pragma once
 
+#include "check/footprint.h"
 #include "machine/observer.h"
 #include "order/clock.h"
 #include "report/site.h"
@@ -45,6 +46,8 @@ struct Access {
   int32_t fill_view = 0;
   Tick clean_tick = 0;
   Fetch fetch = Fetch::kCached;
+  // If there is one, only these elements of the region count.
+  std::shared_ptr<const Footprint> footprint = nullptr;
 
   static Access Of(const Region& region, Range bounds, const Origin& origin, Tick tick, Pipe pipe, Use use) {
     Access access = {region, bounds, origin.site, tick, pipe, use};

@@ -28,12 +28,16 @@ void AccessLog::AddScalarStore(Range bytes, const report::Site* site, Tick tick)
       return;
     }
   }
-  Append({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, site, tick, Pipe::kS, Use::kWrite}, 8);
+  Append({Region::Of(bytes), bytes, site, tick, Pipe::kS, Use::kWrite}, 8);
 }
 
 void AccessLog::StartSeries(const Access& access) {
   bounds_.Cover(access.bounds);
   Append(access, 16);
+}
+
+void AccessLog::StartSeries(const Region& region, Range bounds, Origin origin, Tick tick, Pipe pipe, Use use) {
+  StartSeries(Access::Of(region, bounds, origin, tick, pipe, use));
 }
 
 void AccessLog::Append(const Access& access, size_t most_recent) {
@@ -65,6 +69,7 @@ void AccessLog::DropReplaced() {
   const size_t before = older_.size();
   std::vector<const Access*> latest(std::bit_ceil(2 * before));
   for (auto entry = older_.rbegin(); entry != older_.rend(); ++entry) {
+    if (entry->footprint) continue;
     size_t at = boost::hash_value(std::tuple(entry->bounds.begin, entry->bounds.end, entry->view, entry->site)) *
                     0x9e3779b97f4a7c15 >>
                 32;

@@ -20,7 +20,7 @@ class AccessLog {
   // Makes the access the next member of a series in GM, if it can be one.
   [[gnu::always_inline]] bool ExtendSeries(const Region& region, Range bounds, const Origin& origin, Tick tick) {
     for (auto entry = recent_.rbegin(); entry != recent_.rend(); ++entry) {
-      if (entry->origin() != origin || !entry->region.SameShape(region)) continue;
+      if (entry->origin() != origin || !entry->region.SameShape(region) || entry->footprint) continue;
       const auto step = static_cast<int64_t>(region.address - entry->region.address);
       const Tick tick_step = tick - entry->tick;
       if (entry->members > 1 && (step != entry->step || tick_step != entry->tick_step)) continue;
@@ -37,6 +37,7 @@ class AccessLog {
     return false;
   }
   void StartSeries(const Access& access);
+  void StartSeries(const Region& region, Range bounds, Origin origin, Tick tick, Pipe pipe, Use use);
 
   bool MayOverlap(Range bounds) const { return bounds_.Meets(bounds); }
 
@@ -47,7 +48,8 @@ class AccessLog {
       if (!entry.bounds.Meets(bounds)) return false;
       const Series series(entry, entry.MembersAfter(known));
       if (!series.bounds().Meets(bounds)) return false;
-      const std::optional<Range> shared = belay::SharedBytes(series.first, region, series.repeat);
+      const std::optional<Range> shared = entry.footprint ? entry.footprint->SharedBytes(region, bounds)
+                                                          : belay::SharedBytes(series.first, region, series.repeat);
       if (shared) visit(entry, *shared);
       return shared.has_value();
     };

@@ -13,20 +13,6 @@ using order::Clock;
 using report::Kind;
 using report::Severity;
 
-namespace {
-
-// Operands in GM and immediates have none.
-HotRegions::Slot* SlotOf(const Placement& placement) { return static_cast<HotRegions::Slot*>(placement.memo); }
-
-template <typename Visit>
-[[gnu::always_inline]] inline void ForEachOperand(const Instruction& instruction, const machine::Placements& placements,
-                                                  Visit visit) {
-  for (int i = 0; i < instruction.sources; ++i) visit(instruction.src[i], placements.src[i], Use::kRead);
-  visit(instruction.dst, placements.dst, machine::StoreOf(instruction));
-}
-
-}  // namespace
-
 CoreChecker::CoreChecker(machine::Core& core, LaunchChecker& launch)
     : core_(core),
       ordering_(core.pipes().ordering()),
@@ -39,6 +25,7 @@ void CoreChecker::MakeRoom(Space space) {
   if (!hot) hot = std::make_unique<HotRegions>(space);
   if (hot->HasRoom()) return;
   ++generation_;
+  ++version_;
   for (const Access& access : hot->Take()) {
     LogFor(space, access.pipe, access.use, access.tick).AddCold(access);
   }
@@ -91,6 +78,7 @@ void CoreChecker::ReportRaces(const Probe& probe, const Clock& known, HotRegions
   });
   // Whoever uses these bytes next depends on this write alone; naming the earlier one again would be the same bug
   // twice.
+  version_ += replaced;
   for (; replaced != 0; replaced &= replaced - 1) slot->written[static_cast<Pipe>(std::countr_zero(replaced))] = 0;
 }
 
@@ -108,9 +96,7 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
   if (pending_load_) Synchronize();
   ++instructions_;
   const Pipe pipe = instruction.pipe;
-  const bool fenced =
-      instruction.in_order || pipe == Pipe::kS || (pipe == Pipe::kV && (orders_vector_work_ || CompilerSynchronizes()));
-  const Clock known = ordering_.known(pipe).Joined(Clock::Only(pipe, fenced ? order::kNever : 0));
+  const Clock known = KnownTo(instruction);
   if (placements.memo_generation != generation_) FindSlots(instruction, placements);
 
   // Nearly always, one comparison shows that nothing which matters is still in flight.
@@ -140,20 +126,13 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
       instruction,
       placements, [&](const Operand& operand, const Placement& placement, Use use) __attribute__((always_inline)) {
         if (HotRegions::Slot* slot = SlotOf(placement)) {
-          if (operand.space != Space::kLatch) slot->Record(pipe, use, now, site);
+          if (operand.space != Space::kLatch) version_ += slot->Record(pipe, use, now, site) ? 1 : 0;
           all_defined &= slot->defined_in == era_;
         } else if (operand.space == Space::kGm) {
-          RecordInGm(operand, placement.bounds, pipe, use,
-                     {site, placement.allocation, known.view(), known.view(), Fetch::kCached});
-          all_defined &= use == Use::kWrite || !placement.maybe_fresh;
+          all_defined &= RecordCopy(operand, placement, pipe, use, site);
         }
       });
-
-  if (!all_defined) FollowDefinedness(instruction, placements);
-  if (instruction.dst.space == Space::kGm &&
-      placements.dst.bounds.end - instruction.dst.address <= SignalBoard::kLargestSignal) {
-    PostCopy(instruction, placements.dst.bounds);
-  }
+  Conclude(instruction, placements, all_defined);
 }
 
 void CoreChecker::FollowDefinedness(const Instruction& instruction, const machine::Placements& placements) {
@@ -202,6 +181,7 @@ void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follo
           {nullptr, "order them with a cross-core flag, set on the pipe of whichever comes first"}}});
   });
   ++instructions_;
+  ++version_;
   MakeRoom(place.space);
   memory(place.space)
       .hot->Find(place, probe.bounds)
@@ -210,7 +190,8 @@ void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follo
 }
 
 void CoreChecker::Finish() {
-  std::vector<Access> accesses;
+  CloseLookups({0, UINT64_MAX});
+  std::vector<Access> accesses = std::move(closed_lookups_);
   for (auto& logs : memory(Space::kGm).logs) {
     for (auto& log : logs) {
       if (log) log->MoveTo(accesses);

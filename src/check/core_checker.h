@@ -1,6 +1,8 @@
 // Watches one core: races between its pipes, its scalar cache, and undefined data.
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "check/access_log.h"
 #include "check/definedness.h"
 #include "check/hot_regions.h"
@@ -17,12 +19,17 @@ class CoreChecker final : public machine::Observer {
   CoreChecker(machine::Core& core, LaunchChecker& launch);
 
   void Execute(const Instruction& instruction, const machine::Placements& placements) override;
+  void Repeat(const Instruction& instruction, const machine::Placements& placements, size_t step) override;
+  bool TrySparse(const Instruction& instruction, const machine::Placements& placements,
+                 std::span<const uint32_t> indices) override;
   bool AccessUb(Range bytes, Use use) override;
-  void AccessGm(const machine::Placement& placement, Use use) override;
+  bool AccessGm(const machine::Placement& placement, Use use, Range allocation) override;
+  void StartLookups(int run) override { tables_[run] = last_table_; }
   Range FreeAround(Range wanted, Range least, Use use) override;
   bool Clear(int run, Space space, Range ahead, Use use, const machine::Placement& placement) override;
   void Announce(Range stores_to_gm) override;
   void Recount(int run, Range done) override;
+  void Recount(int run, std::span<const uint32_t> looked_up) override;
   void CleanCache(Range lines) override;
   void Receive(const Operand& place, Pipe carrier, const order::Clock& follows) override;
   void Synchronize() override;
@@ -62,12 +69,67 @@ class CoreChecker final : public machine::Observer {
     bool logged;
   };
 
+  struct Routine {
+    struct Rival {
+      const Tick* last;
+      const Tick* known;
+
+      bool operator==(const Rival&) const = default;
+    };
+
+    uint64_t version = 0;
+    uint64_t rehearsals = 0;  // under that version
+    Dialect dialect = {};
+    Use use = {};
+    const Operand* in_gm = nullptr;
+    const machine::Placement* placement = nullptr;
+    boost::container::static_vector<HotRegions::Mark, Instruction::kMaxSources + 1> marks = {};
+    boost::container::static_vector<Rival, 16> rivals = {};
+  };
+
+  // An allocation as one place in the code loads from it.
+  struct Table {
+    Origin origin;
+    order::Clock known;
+    Range range;
+    uint32_t element_bytes;
+    bool maybe_fresh;
+  };
+
+  struct Lookups {
+    Table table;
+    std::shared_ptr<Footprint> footprint;
+    Tick tick;
+    uint64_t exports;
+  };
+
+  // Operands in GM and immediates have none.
+  static HotRegions::Slot* SlotOf(const machine::Placement& placement) {
+    return static_cast<HotRegions::Slot*>(placement.memo);
+  }
+
+  template <typename Visit>
+  [[gnu::always_inline]] static void ForEachOperand(const Instruction& instruction,
+                                                    const machine::Placements& placements, Visit visit) {
+    for (int i = 0; i < instruction.sources; ++i) visit(instruction.src[i], placements.src[i], Use::kRead);
+    visit(instruction.dst, placements.dst, machine::StoreOf(instruction));
+  }
+
   Memory& memory(Space space) { return memories_[Index(space)]; }
   AccessLog& LogFor(Space space, Pipe pipe, Use use, Tick tick);
   order::Clock KnownToScalars() const {
     return ordering_.known(Pipe::kS).Joined(order::Clock::Only(Pipe::kS, order::kNever));
   }
   bool CompilerSynchronizes() const { return auto_sync_ && core_.call().dialect == Dialect::kAscendC; }
+  // Whether it follows all earlier work of its own pipe.
+  bool IsFenced(const Instruction& instruction) const {
+    return instruction.in_order || instruction.pipe == Pipe::kS ||
+           (instruction.pipe == Pipe::kV && (orders_vector_work_ || CompilerSynchronizes()));
+  }
+  order::Clock KnownTo(const Instruction& instruction) const {
+    return ordering_.known(instruction.pipe)
+        .Joined(order::Clock::Only(instruction.pipe, IsFenced(instruction) ? order::kNever : 0));
+  }
 
   template <typename Visit>
   void ForEachHazard(const Probe& probe, const order::Clock& known, Visit visit);
@@ -77,15 +139,31 @@ class CoreChecker final : public machine::Observer {
   void ReportRaces(const Probe& probe, const order::Clock& known, HotRegions::Slot* slot);
   void CheckDirtyLines(const Probe& probe);
   void MakeRoom(Space space);
+  AccessLog& LogInGm(Range bounds, uint32_t allocation, Pipe pipe, Use use);
   void RecordInGm(const Region& region, Range bounds, Pipe pipe, Use use, const Origin& origin);
+  // Returns whether the operand is known to hold no unwritten bytes that matter.
+  bool RecordCopy(const Operand& in_gm, const machine::Placement& placement, Pipe pipe, Use use,
+                  const report::Site* site);
+  void Conclude(const Instruction& instruction, const machine::Placements& placements, bool all_defined);
   void FollowDefinedness(const Instruction& instruction, const machine::Placements& placements);
   bool IsQuiet(Space space, Range bytes, Use use, const order::Clock& known);
   void RecordScalarStore(Range bytes, const report::Site* site);
-  void HearOf(uint64_t address, std::optional<order::Clock>& fill);
+  void WarnOfFreshLoad(Range bytes);
+  void HearOf(Range bytes, std::optional<order::Clock>& fill);
   void CheckUbAccess(Range bytes, Use use);
   bool CheckScalar(const Probe& probe);
   void CheckCachedLoad(const Probe& probe, const order::Clock& fill);
   void PostCopy(const Instruction& store, Range bounds);
+
+  bool Plan(Routine& routine, const Instruction& instruction, const machine::Placements& placements);
+  void Rehearse(const Instruction& instruction, const machine::Placements& placements, size_t step);
+
+  bool HasWritten(const Table& table) const;
+  bool TryLookup(const machine::Placement& placement, Range allocation);
+  Lookups* FindLookups(const Table& table);
+  void NoteLookups(const Table& table, Lookups* lookups, std::span<const uint32_t> indices);
+  // Closes those that are out of date, or whose lines are about to be cleaned.
+  void CloseLookups(Range cleaned);
 
   void ReportRace(const Probe& probe, const report::Site* site, Pipe pipe, Use use, Range shared);
   void ReportStale(const report::Site* other, const std::string& message, std::string note, std::string fix);
@@ -102,6 +180,12 @@ class CoreChecker final : public machine::Observer {
   uint64_t generation_ = 1;  // of the slots, which placements remember
   bool logs_on_chip_ = false;
   Range written_in_gm_ = kNoRange;
+  uint64_t written_allocations_ = 0;  // a bit for each number, modulo 64
+
+  uint64_t version_ = 1;
+  std::vector<Routine> routines_;  // by step
+  Tick unused_tick_ = 0;
+  const report::Site* unused_site_ = nullptr;
 
   // Loops of scalar accesses to UB ask once for each granule. It is free of hazards until the next instruction.
   struct Granule {
@@ -119,6 +203,12 @@ class CoreChecker final : public machine::Observer {
   order::Clock last_posted_token_;
   SignalBoard::Knowledge last_posted_;
   std::array<Run, machine::kScalarRuns> runs_;
+
+  std::vector<Lookups> lookups_;
+  std::vector<Access> closed_lookups_;
+  int64_t lookup_credit_ = 0;
+  Table last_table_;
+  std::array<Table, machine::kScalarRuns> tables_;  // by run
 };
 
 template <typename Visit>
@@ -145,18 +235,41 @@ inline void CoreChecker::ForEachHazard(const Probe& probe, const order::Clock& k
   if (!log) [[unlikely]] {
     log = std::make_unique<AccessLog>();
     logs_on_chip_ |= space != Space::kGm;
+    ++version_;
   }
   return *log;
 }
 
+[[gnu::always_inline]] inline AccessLog& CoreChecker::LogInGm(Range bounds, uint32_t allocation, Pipe pipe, Use use) {
+  if (use != Use::kRead) {
+    written_in_gm_.Cover(bounds);
+    written_allocations_ |= uint64_t{1} << allocation % 64;
+  }
+  // No later instruction of this core can race with a scalar load.
+  return LogFor(Space::kGm, pipe, use, pipe == Pipe::kS && use == Use::kRead ? 0 : ordering_.now(pipe));
+}
+
 [[gnu::always_inline]] inline void CoreChecker::RecordInGm(const Region& region, Range bounds, Pipe pipe, Use use,
                                                            const Origin& origin) {
-  if (use != Use::kRead) written_in_gm_.Cover(bounds);
   const Tick tick = ordering_.now(pipe);
-  // No later instruction of this core can race with a scalar load.
-  AccessLog& log = LogFor(Space::kGm, pipe, use, pipe == Pipe::kS && use == Use::kRead ? 0 : tick);
-  if (log.ExtendSeries(region, bounds, origin, tick)) return;
-  log.StartSeries(Access::Of(region, bounds, origin, tick, pipe, use));
+  AccessLog& log = LogInGm(bounds, origin.allocation, pipe, use);
+  if (!log.ExtendSeries(region, bounds, origin, tick)) log.StartSeries(region, bounds, origin, tick, pipe, use);
+}
+
+[[gnu::always_inline]] inline bool CoreChecker::RecordCopy(const Operand& in_gm, const machine::Placement& placement,
+                                                           Pipe pipe, Use use, const report::Site* site) {
+  const int32_t view = ordering_.known(pipe).view();
+  RecordInGm(in_gm, placement.bounds, pipe, use, {site, placement.allocation, view, view, Fetch::kCached});
+  return use == Use::kWrite || !placement.maybe_fresh;
+}
+
+[[gnu::always_inline]] inline void CoreChecker::Conclude(const Instruction& instruction,
+                                                         const machine::Placements& placements, bool all_defined) {
+  if (!all_defined) FollowDefinedness(instruction, placements);
+  if (instruction.dst.space == Space::kGm &&
+      placements.dst.bounds.end - instruction.dst.address <= SignalBoard::kLargestSignal) {
+    PostCopy(instruction, placements.dst.bounds);
+  }
 }
 
 }  // namespace belay::check

@@ -56,8 +56,7 @@ bool CoreChecker::AccessUb(Range bytes, Use use) {
 
 bool CoreChecker::IsQuiet(Space space, Range bytes, Use use, const Clock& known) {
   bool quiet = true;
-  ForEachHazard({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, space, Pipe::kS, use}, known,
-                [&](const Access&, Range) { quiet = false; });
+  ForEachHazard({Region::Of(bytes), bytes, space, Pipe::kS, use}, known, [&](const Access&, Range) { quiet = false; });
   return quiet;
 }
 
@@ -76,9 +75,8 @@ void CoreChecker::CheckUbAccess(Range bytes, Use use) {
     quiet = IsQuiet(Space::kUb, around, use, KnownToScalars());
     if (quiet) granule.quiet[Index(use)] = instructions_;
   }
-  const bool ordered =
-      (quiet && bytes.end <= around.end && !core_.pipes().stalled()) ||
-      CheckScalar({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, Space::kUb, Pipe::kS, use});
+  const bool ordered = (quiet && bytes.end <= around.end && !core_.pipes().stalled()) ||
+                       CheckScalar({Region::Of(bytes), bytes, Space::kUb, Pipe::kS, use});
 
   DefinedBytes& defined = definedness_.in(Space::kUb);
   if (defined.All(around)) granule.defined_in = era_;
@@ -99,10 +97,16 @@ void CoreChecker::CheckCachedLoad(const Probe& probe, const Clock& fill) {
   });
 }
 
-void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
+void CoreChecker::WarnOfFreshLoad(Range bytes) {
+  core_.Warn(Kind::kUninitialized, "reads {}, which nothing has written", DescribeBytes(Space::kGm, bytes));
+}
+
+bool CoreChecker::AccessGm(const machine::Placement& placement, Use use, Range allocation) {
   if (pending_load_) Synchronize();
+  if (!lookups_.empty()) CloseLookups(kNoRange);
+  if (use == Use::kRead && TryLookup(placement, allocation)) return true;
   const Range bytes = placement.bounds;
-  const Region region = Region::Of(bytes.begin, bytes.end - bytes.begin);
+  const Region region = Region::Of(bytes);
   const Probe probe = {region, bytes, Space::kGm, Pipe::kS, use};
   const Clock& known = ordering_.known(Pipe::kS);
   const Clock* fill = cache_.Find(bytes.begin);
@@ -114,9 +118,10 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
   const uint64_t block = bytes.begin / kBlockBytes;
 
   if (use == Use::kWrite) {
-    if (fill == nullptr) cache_.Fill(bytes.begin, known);
+    if (fill == nullptr) cache_.Fill({bytes.begin, bytes.begin + 1}, known);
     cache_.Store(Access::Of(region, bytes, origin, tick, Pipe::kS, use));
-    return Announce(bytes);
+    Announce(bytes);
+    return false;
   }
 
   if (meets_copies && fill != nullptr && ordered) CheckCachedLoad(probe, *fill);
@@ -125,9 +130,8 @@ void CoreChecker::AccessGm(const machine::Placement& placement, Use use) {
   if (std::exchange(last_loaded_block_, block) != block || fill == nullptr) {
     pending_load_ = {bytes.begin, fill == nullptr ? std::optional(known) : std::nullopt};
   }
-  if (placement.maybe_fresh && ordered && FirstFreshStretch(bytes).begin < bytes.end) {
-    core_.Warn(Kind::kUninitialized, "reads {}, which nothing has written", DescribeBytes(Space::kGm, bytes));
-  }
+  if (placement.maybe_fresh && ordered && FirstFreshStretch(bytes).begin < bytes.end) WarnOfFreshLoad(bytes);
+  return false;
 }
 
 void CoreChecker::Announce(Range stores_to_gm) {
@@ -144,9 +148,9 @@ void CoreChecker::Announce(Range stores_to_gm) {
   launch_.signals().Post(stores_to_gm, last_posted_);
 }
 
-inline void CoreChecker::HearOf(uint64_t address, std::optional<Clock>& fill) {
-  if (!launch_.signals().MayHold(address)) return;
-  const SignalBoard::Knowledge writers = launch_.signals().Read(address);
+void CoreChecker::HearOf(Range bytes, std::optional<Clock>& fill) {
+  if (!launch_.signals().MayHold(bytes)) return;
+  const SignalBoard::Knowledge writers = launch_.signals().Read(bytes);
   if (writers == nullptr) return;
   // Reading back its own flag does not excuse a core from its flags.
   Clock token;
@@ -158,18 +162,30 @@ inline void CoreChecker::HearOf(uint64_t address, std::optional<Clock>& fill) {
 void CoreChecker::Synchronize() {
   if (!pending_load_) return;
   auto [address, fill] = *std::exchange(pending_load_, std::nullopt);
-  HearOf(address, fill);
-  if (fill && cache_.Find(address) == nullptr) cache_.Fill(address, *fill);
+  HearOf({address, address + 1}, fill);
+  if (fill) cache_.Fill({address, address + 1}, *fill);
 }
 
 void CoreChecker::CleanCache(Range lines) {
   Synchronize();
+  if (!lookups_.empty()) CloseLookups(lines);
+  lookup_credit_ = std::min<int64_t>(lookup_credit_, 0);
   has_cleaned_ = true;
   if (cache_.Clean(lines, ordering_.now(Pipe::kS))) ordering_.Start(Pipe::kS);
 }
 
 Range CoreChecker::FreeAround(Range wanted, Range least, Use use) {
-  if (!IsQuiet(Space::kUb, wanted, use, KnownToScalars())) return least;
+  // A search need not name every hazard, so it is repeated on what is left.
+  for (Range searched = kNoRange; searched != wanted;) {
+    searched = wanted;
+    ForEachHazard({Region::Of(searched), searched, Space::kUb, Pipe::kS, use}, KnownToScalars(),
+                  [&](const Access& hazard, Range) {
+                    if (hazard.bounds.begin < least.begin)
+                      wanted.begin = std::max(wanted.begin, std::min(hazard.bounds.end, least.begin));
+                    if (hazard.bounds.end > least.end)
+                      wanted.end = std::min(wanted.end, std::max(hazard.bounds.begin, least.end));
+                  });
+  }
   DefinedBytes& defined = definedness_.in(Space::kUb);
   return {defined.All({wanted.begin, least.begin}) ? wanted.begin : least.begin,
           defined.All(wanted) ? wanted.end : defined.FirstHole({least.end, wanted.end}).begin};
@@ -180,6 +196,7 @@ bool CoreChecker::Clear(int run, Space space, Range ahead, Use use, const machin
   const std::optional<PendingLoad> first = pending_load_;
   Synchronize();
   pending_load_ = first;
+  if (!lookups_.empty()) CloseLookups(kNoRange);
   const Clock& known = ordering_.known(Pipe::kS);
   Origin origin = {core_.site(), 0, known.view(), known.view(), Fetch::kCached};
   if (space == Space::kUb) {
@@ -187,7 +204,7 @@ bool CoreChecker::Clear(int run, Space space, Range ahead, Use use, const machin
     if (use == Use::kRead && !definedness_.in(space).All(ahead)) return false;
   } else {
     const Clock* fill = cache_.FindForAll(ahead, known);
-    const Region region = Region::Of(ahead.begin, ahead.end - ahead.begin);
+    const Region region = Region::Of(ahead);
     if (fill == nullptr || (MayBeInLogs({region, ahead, space, Pipe::kS, use}, *fill) &&
                             !IsQuiet(space, ahead, use, fill->Joined(Clock::Only(Pipe::kS, order::kNever))))) {
       return false;
@@ -209,17 +226,15 @@ void CoreChecker::Recount(int run, Range done) {
     if (logged) RecordScalarStore(done, origin.site);
     return;
   }
-  const Region region = Region::Of(done.begin, done.end - done.begin);
+  const Region region = Region::Of(done);
   std::optional<Clock> fill = known;
   if (use == Use::kWrite) {
     cache_.Store(Access::Of(region, done, origin, ordering_.now(Pipe::kS), Pipe::kS, use));
   } else {
     RecordInGm(region, done, Pipe::kS, use, origin);
-    for (uint64_t at = done.begin; at < done.end; at = RoundUp(at + 1, kBlockBytes)) HearOf(at, fill);
+    HearOf(done, fill);
   }
-  for (uint64_t at = done.begin; at < done.end; at = machine::CacheLineOf(at).end) {
-    if (cache_.Find(at) == nullptr) cache_.Fill(at, *fill);
-  }
+  cache_.Fill(done, *fill);
 }
 
 }  // namespace belay::check

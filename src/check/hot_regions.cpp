@@ -4,7 +4,7 @@
 
 namespace belay::check {
 
-uint64_t HotRegions::Near(Range bounds) const {
+HotRegions::Set HotRegions::Near(Range bounds) const {
   using Four = int32_t __attribute__((vector_size(16)));
   const auto four = [](const int32_t& first) {
     Four lanes;
@@ -13,36 +13,39 @@ uint64_t HotRegions::Near(Range bounds) const {
   };
   const auto begin = static_cast<int32_t>(bounds.begin);
   const auto end = static_cast<int32_t>(bounds.end);
-  uint64_t near = 0;
-  for (size_t first = 0; first < slots_.size(); first += 16) {
+  Set near;
+  for (size_t first = 0; first < slots_.size(); first += kGroup) {
+    if (!group_bounds_[first / kGroup].Meets(bounds)) continue;
     Four bits = {};
     for (int at = 12; at >= 0; at -= 4) {
       bits = bits << 4 | ((four(begins_[first + at]) < end) & (four(ends_[first + at]) > begin) & Four{1, 2, 4, 8});
     }
-    near |= static_cast<uint64_t>(bits[0] | bits[1] | bits[2] | bits[3]) << first;
+    near.Add(first, bits[0] | bits[1] | bits[2] | bits[3]);
   }
   return near;
 }
 
 HotRegions::Slot& HotRegions::Add(const Region& region, Range bounds) {
-  uint64_t neighbours = 0;
-  for (uint64_t near = races_ ? Near(bounds) : 0; near != 0; near &= near - 1) {
-    const int index = std::countr_zero(near);
-    const Slot& other = slots_[index];
-    const bool plain =
-        other.region.bytes == other.bounds.end - other.bounds.begin && region.bytes == bounds.end - bounds.begin;
-    if (plain || belay::SharedBytes(other.region, region)) neighbours |= uint64_t{1} << index;
-  }
-  for (uint64_t rest = neighbours; rest != 0; rest &= rest - 1) {
-    slots_[std::countr_zero(rest)].neighbours |= uint64_t{1} << slots_.size();
-  }
-  begins_[slots_.size()] = static_cast<int32_t>(bounds.begin);
-  ends_[slots_.size()] = static_cast<int32_t>(bounds.end);
+  const size_t number = slots_.size();
+  const Set near = races_ ? Near(bounds) : Set();
   Slot& slot = slots_.emplace_back();
   slot.region = region;
   slot.bounds = bounds;
-  slot.neighbours = neighbours;
   slot.first = slots_.data();
+  near.ForEach([&](int index) {
+    Slot& other = slots_[index];
+    const bool plain =
+        other.region.bytes == other.bounds.end - other.bounds.begin && region.bytes == bounds.end - bounds.begin;
+    // Windows of a feature map nearly always meet, and are slow to compare. A neighbour too many only costs time.
+    const bool windows = region.count[1] > 1 || other.region.count[1] > 1;
+    if (!plain && !windows && !belay::SharedBytes(other.region, region)) return;
+    slot.neighbours.Add(index, 1);
+    other.neighbours.Add(number, 1);
+  });
+  begins_[number] = static_cast<int32_t>(bounds.begin);
+  ends_[number] = static_cast<int32_t>(bounds.end);
+  if (number % kGroup == 0) group_bounds_[number / kGroup] = kNoRange;
+  group_bounds_[number / kGroup].Cover(bounds);
   return slot;
 }
 

@@ -16,9 +16,23 @@ namespace {
 bool IsScalar(const Access& access, Use use) { return access.pipe == Pipe::kS && access.use == use; }
 
 // When other cores can rely on the access being over.
-Tick SettledTick(const Access& access) { return IsScalar(access, Use::kWrite) ? access.clean_tick : access.tick; }
+Tick SettledTick(const Access& access) { return std::max(access.clean_tick, access.tick); }
 
 Series Whole(const Access& access) { return {access, access.members}; }
+
+std::optional<Range> SharedLine(const Access& a, const Access& b) {
+  std::optional<Range> shared;
+  const Series first = Whole(a);
+  const Series second = Whole(b);
+  Region member = first.first;
+  for (uint32_t i = 0; i < first.repeat.count && !shared; ++i, member.address += first.repeat.stride) {
+    member.ForEachRun([&](Range run) {
+      const Range lines = {machine::CacheLineOf(run.begin).begin, machine::CacheLineOf(run.end - 1).end};
+      if (!shared) shared = belay::SharedBytes(Region::Of(lines), second.first, {}, second.repeat);
+    });
+  }
+  return shared ? std::optional(machine::CacheLineOf(shared->begin)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -98,8 +112,7 @@ void LaunchChecker::Compare(const Access& a, const Access& b) {
   // A load that is over cannot be harmed by a later store, however early that one's line was filled.
   if (shared && earlier.use != Use::kRead) return ReportStale(earlier, later, *shared, true);
   if (!shared && IsScalar(a, Use::kWrite) && IsScalar(b, Use::kWrite)) {
-    const uint64_t line = std::max(Reach(a).begin, Reach(b).begin);
-    ReportStale(earlier, later, machine::CacheLineOf(line), false);
+    if (const auto line = SharedLine(a, b)) ReportStale(earlier, later, *line, false);
   }
 }
 

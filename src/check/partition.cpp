@@ -3,6 +3,7 @@
 #include "check/partition.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "machine/loans.h"
 
@@ -47,7 +48,7 @@ std::vector<uint64_t> Pitches(const Group& group) {
 }
 
 // Cuts at every gap or, failing that, once at the median if few accesses straddle it. Empty if neither works.
-std::vector<Group> Split(const Group& group, uint64_t origin, uint64_t pitch) {
+std::vector<Group> Split(const Group& group, uint64_t origin, uint64_t pitch, bool only_at_gaps) {
   std::vector<std::pair<Range, const Access*>> items;
   items.reserve(group.size());
   for (const Access* access : group) items.emplace_back(Project(*access, origin, pitch), access);
@@ -69,6 +70,7 @@ std::vector<Group> Split(const Group& group, uint64_t origin, uint64_t pitch) {
     return parts;
   }
 
+  if (only_at_gaps) return {};
   const uint64_t cut = items[items.size() / 2].first.begin;
   parts.resize(2);
   for (const auto& [range, access] : items) {
@@ -83,6 +85,13 @@ std::vector<Access> Members(const Group& group) {
   std::vector<Access> members;
   for (const Access* series : group) {
     Access member = *series;
+    if (const auto footprint = std::exchange(member.footprint, nullptr)) {
+      footprint->ForEachRun([&](Range run) {
+        member.region = Region::Of(member.bounds = run);
+        members.push_back(member);
+      });
+      continue;
+    }
     member.members = 1;
     member.step = member.tick_step = 0;
     for (uint32_t i = 0; i < series->members; ++i) {
@@ -104,19 +113,21 @@ Range Reach(const Access& access) {
 
 void ForEachSuspectGroup(Group accesses, const std::function<void(const Group&)>& visit) {
   if (accesses.empty() || !IsSuspect(accesses)) return;
-  if (accesses.size() <= kSmallGroup) return visit(accesses);
+  // Footprints are spelt out only where they may matter, and only once.
+  const bool sparse = std::ranges::any_of(accesses, [](const Access* access) { return access->footprint != nullptr; });
+  if (!sparse && accesses.size() <= kSmallGroup) return visit(accesses);
   uint64_t origin = UINT64_MAX;
   for (const Access* access : accesses) origin = std::min(origin, Reach(*access).begin);
   for (const uint64_t pitch : Pitches(accesses)) {
-    std::vector<Group> parts = Split(accesses, origin, pitch);
+    std::vector<Group> parts = Split(accesses, origin, pitch, sparse);
     if (parts.empty()) continue;
     accesses = {};
     for (Group& part : parts) ForEachSuspectGroup(std::move(part), visit);
     return;
   }
   // Irregular accesses pair up into series that span everything; their members do fall apart.
-  if (accesses.size() <= kLargestIrreducible ||
-      std::ranges::all_of(accesses, [](const Access* access) { return access->members == 1; })) {
+  if (!sparse && (accesses.size() <= kLargestIrreducible ||
+                  std::ranges::all_of(accesses, [](const Access* access) { return access->members == 1; }))) {
     return visit(accesses);
   }
   const std::vector<Access> members = Members(accesses);

@@ -12,7 +12,8 @@ namespace belay::check {
 using Group = std::vector<const Access*>;
 
 // Every pair of accesses that have different owners, conflict and share bytes (or, as scalar stores, a cache line) is
-// together in some group. A series may come as copies of its members, which live only during the call.
+// together in some group. A footprint comes as its runs, and a series may come as its members; they live only during
+// the call.
 void ForEachSuspectGroup(Group accesses, const std::function<void(const Group&)>& visit);
 
 // An access's bytes, widened to whole cache lines if it is a scalar store.

@@ -14,7 +14,7 @@ auto FirstNear(Map& runs, uint64_t address) {
 
 Access Cut(Access access, Range bytes) {
   access.bounds = bytes;
-  access.region = Region::Of(bytes.begin, bytes.end - bytes.begin);
+  access.region = Region::Of(bytes);
   return access;
 }
 
@@ -41,12 +41,25 @@ const order::Clock* ScalarCache::FindForAll(Range bytes, const order::Clock& fre
   return &fresh;
 }
 
-void ScalarCache::Fill(uint64_t address, const order::Clock& known) {
-  const Range line = machine::CacheLineOf(address);
-  if (last_held_ != held_.end() && last_held_->second.end == line.begin && last_held_->second.known == known) {
-    last_held_->second.end = line.end;
-  } else {
-    last_held_ = held_.emplace(line.begin, Held{line.end, known}).first;
+bool ScalarCache::AllFilledUnder(Range bytes, int32_t view) const {
+  for (auto entry = FirstNear(held_, bytes.begin); entry != held_.end() && entry->first < bytes.end; ++entry) {
+    if (entry->second.end > bytes.begin && entry->second.known.view() != view) return false;
+  }
+  return true;
+}
+
+void ScalarCache::Fill(Range bytes, const order::Clock& known) {
+  for (uint64_t at = bytes.begin; at < bytes.end; at = last_held_->second.end) {
+    if (Find(at) != nullptr) continue;
+    const auto next = last_held_ != held_.end() && last_held_->first <= at ? std::next(last_held_) : last_held_;
+    const uint64_t begin = machine::CacheLineOf(at).begin;
+    const uint64_t end =
+        std::min(machine::CacheLineOf(bytes.end - 1).end, next != held_.end() ? next->first : UINT64_MAX);
+    if (last_held_ != next && last_held_->second.end == begin && last_held_->second.known == known) {
+      last_held_->second.end = end;
+    } else {
+      last_held_ = held_.emplace_hint(next, begin, Held{end, known});
+    }
   }
 }
 

@@ -14,7 +14,10 @@ class ScalarCache {
   const order::Clock* Find(uint64_t address);
   // The same for every line of the range, where one that is not held counts as `fresh`; null if they differ.
   const order::Clock* FindForAll(Range bytes, const order::Clock& fresh) const;
-  void Fill(uint64_t address, const order::Clock& known);
+  bool AllFilledUnder(Range bytes, int32_t view) const;
+  size_t stretches() const { return held_.size(); }
+  // Lines that are held already stay as they are.
+  void Fill(Range bytes, const order::Clock& known);
 
   bool HasDirtyLines() const { return !dirty_.empty(); }
   void Store(const Access& store);

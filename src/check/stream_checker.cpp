@@ -22,7 +22,9 @@ report::Finding DescribeRace(const Access& a, const Access& b, Range shared) {
 }
 
 bool SameBytes(const Access& a, const Access& b) {
-  return a.site == b.site && a.use == b.use && a.bounds == b.bounds && a.step == b.step && a.region.SameShape(b.region);
+  return a.site == b.site && a.use == b.use && a.bounds == b.bounds && a.step == b.step &&
+         a.region.SameShape(b.region) &&
+         (a.footprint && b.footprint ? *a.footprint == *b.footprint : a.footprint == b.footprint);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@
 // Needs highway.h first.
 #include <hwy/contrib/math/math-inl.h>
 
+#include <bit>
+#include <cmath>
 #include <utility>
 
 #include "compute/map-inl.h"
@@ -135,6 +137,9 @@ HWY_INLINE V Compute(D d, V a, V b, V c) {
 
 template <Op kOp, typename T>
 struct Operation {
+  static constexpr bool kShort =
+      kOp != Op::kExp && kOp != Op::kLn && kOp != Op::kShiftLeft && kOp != Op::kShiftRight && sizeof(T) < 8;
+
   template <class D, class V>
   static HWY_INLINE V Apply(D d, V a, V b, V c) {
     return Compute<kOp, T>(d, a, b, c);
@@ -144,6 +149,8 @@ struct Operation {
 // Processors shift all lanes by one count much sooner than each by its own.
 template <bool kLeft>
 struct ShiftAlike {
+  static constexpr bool kShort = true;
+
   template <class D, class V>
   static HWY_INLINE V Apply(D /*d*/, V x, V count, V /*unused*/) {
     const auto bits = static_cast<int>(hn::GetLane(count));
@@ -171,6 +178,7 @@ void MapExp(const Rows& rows) {
     const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
     size_t left = length;
+    const std::byte* ahead = AheadOf(to, length * sizeof(T));
     for (; left >= kVectors * kLanes; left -= kVectors * kLanes) {
       hn::Vec<Tag<T>> x[kVectors];
       auto largest = hn::Zero(hn::RebindToSigned<Tag<T>>());
@@ -180,6 +188,9 @@ void MapExp(const Rows& rows) {
         largest = hn::Max(largest, hn::BitCast(hn::RebindToSigned<Tag<T>>(), hn::Abs(x[i])));
       }
       if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Lt(hn::BitCast(d, largest), hn::Set(d, kUsualExponent))))) break;
+      for (size_t at = 0; at < kVectors * kLanes * sizeof(T); at += kCacheLineBytes)
+        __builtin_prefetch(ahead + at, 0, 2);
+      ahead += kVectors * kLanes * sizeof(T);
       UsualExp(d, x);
 #pragma GCC unroll 4
       for (size_t i = 0; i < kVectors; ++i) Store<T>(x[i], to + i * kLanes * sizeof(T), kLanes);
@@ -187,6 +198,51 @@ void MapExp(const Rows& rows) {
       to += kVectors * kLanes * sizeof(T);
     }
     if (left > 0) kCommon(Rows::Flat(to, from, left));
+  }
+}
+
+// Softmax ends by dividing each row by one value. With its reciprocal, two fused steps give the same correctly rounded
+// quotient several times sooner (Brisebarre, Muller and Raina, 2004), as long as nothing overflows or underflows.
+void MapDivision(const Rows& rows) {
+  constexpr size_t kVectors = 4;
+  constexpr size_t kLanes = hn::MaxLanes(Tag<float>());
+  constexpr auto kCommon = Map<Operation<Op::kDiv, float>, 2, float>;
+  constexpr uint32_t kLeast = std::bit_cast<uint32_t>(0x1p-64F);
+  const Tag<float> d;
+  const hn::RebindToUnsigned<Tag<float>> du;
+  const size_t length = rows.length;
+  if (!HWY_NATIVE_FMA || length < 2 * kVectors * kLanes || rows.src[0].splat || !rows.src[1].splat)
+    return kCommon(rows);
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    const auto value = ReadElement<float>(rows.src[1].data + row * rows.src[1].stride);
+    const auto divisor = hn::Set(d, value);
+    const auto reciprocal = hn::Set(d, 1 / value);
+    const bool moderate = std::abs(value) > 0x1p-32F && std::abs(value) < 0x1p32F;
+    size_t left = length;
+    for (; left >= kVectors * kLanes; left -= kVectors * kLanes) {
+      hn::Vec<Tag<float>> x[kVectors];
+      // Magnitudes from 2^-64 up to 2^64 leave bit 30 of this clear.
+      auto outside = hn::Zero(du);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        x[i] = Load<float>(d, from + i * kLanes * sizeof(float));
+        outside = hn::Or(outside, hn::Sub(hn::BitCast(du, x[i]), hn::Set(du, kLeast)));
+      }
+      const bool usual = moderate && hn::AllFalse(du, hn::TestBit(outside, hn::Set(du, 1U << 30)));
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kVectors; ++i) {
+        const auto guess = hn::Mul(x[i], reciprocal);
+        Store<float>(HWY_LIKELY(usual) ? hn::MulAdd(hn::NegMulAdd(guess, divisor, x[i]), reciprocal, guess)
+                                       : hn::Div(x[i], divisor),
+                     to + i * kLanes * sizeof(float), kLanes);
+      }
+      from += kVectors * kLanes * sizeof(float);
+      to += kVectors * kLanes * sizeof(float);
+    }
+    const Rows::Source kept = {reinterpret_cast<const std::byte*>(&value), 0, true};
+    if (left > 0) kCommon({left, 1, to, 0, {{{from, 0, false}, kept}}});
   }
 }
 
@@ -205,6 +261,8 @@ constexpr RowKernel KernelFor() {
     return MapShift<kOp, T>;
   } else if constexpr (kOp == Op::kExp) {
     return MapExp<T>;
+  } else if constexpr (kOp == Op::kDiv && std::is_same_v<T, float>) {
+    return MapDivision;
   } else {
     return Map<Operation<kOp, T>, Arity(kOp), T>;
   }

@@ -8,6 +8,7 @@
 #endif
 
 #include "compute/lanes-inl.h"
+#include "compute/lookahead.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
@@ -39,22 +40,44 @@ class Reader {
   size_t step_ = hn::MaxLanes(D()) * sizeof(T);
 };
 
+// What a loop over a row of so many bytes should ask for as it goes: the next load, or else what it has anyway.
+HWY_INLINE const std::byte* AheadOf(const std::byte* row, size_t bytes) {
+  constexpr size_t kShortest = 1024;
+  const uint64_t ahead = bytes >= kShortest ? lookahead.Take(bytes) : 0;
+  return ahead != 0 ? reinterpret_cast<const std::byte*>(ahead) : row;
+}
+
 // `Operation::Apply` takes three vectors; with fewer sources, some repeat.
 template <typename Operation, int kArity, typename T, class D = Tag<T>>
 void Map(const Rows& rows) {
+  constexpr size_t kLanes = hn::MaxLanes(D());
+  // Short operations have a second loop, which takes a cache line of lanes at a time.
+  constexpr bool kShort = requires { requires Operation::kShort; }
+  &&kLanes * sizeof(hn::TFromD<D>) >= 32;
+  constexpr size_t kVectors = CeilDiv(kCacheLineBytes, kLanes * sizeof(hn::TFromD<D>));
   const size_t length = rows.length;
   typename Reader<T, D>::Splat splats[3];
   for (size_t row = 0; row < rows.count; ++row) {
     Reader<T, D> first(rows.src[0], row, splats[0]);
     Reader<T, D> second(rows.src[kArity / 2], row, splats[1]);
     Reader<T, D> third(rows.src[kArity - 1], row, splats[2]);
-    std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < length; done += hn::MaxLanes(D())) {
+    const auto next = [&]() HWY_ATTR __attribute__((always_inline)) {
       const auto a = first.Next();
       const auto b = kArity > 1 ? second.Next() : a;
       const auto c = kArity > 2 ? third.Next() : a;
-      Store<T>(Operation::Apply(D(), a, b, c), to + done * sizeof(T), length - done);
+      return Operation::Apply(D(), a, b, c);
+    };
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    size_t done = 0;
+    if (kShort && length >= 4 * kLanes) {
+      const std::byte* ahead = AheadOf(to, length * sizeof(T));
+      for (; done + kVectors * kLanes <= length; done += kVectors * kLanes) {
+        __builtin_prefetch(ahead + done * sizeof(T), 0, 2);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < kVectors; ++i) Store<T>(next(), to + (done + i * kLanes) * sizeof(T), kLanes);
+      }
     }
+    for (; done < length; done += kLanes) Store<T>(next(), to + done * sizeof(T), length - done);
   }
 }
 

@@ -55,6 +55,8 @@ struct Region {
     return {address, bytes, {inner.stride, middle.stride, outer.stride}, {inner.count, middle.count, outer.count}};
   }
 
+  static Region Of(Range run) { return Of(run.begin, run.end - run.begin); }
+
   bool empty() const { return bytes == 0 || count[0] == 0 || count[1] == 0 || count[2] == 0; }
 
   // Saturates, so that absurd strides are out of bounds and never wrap around.

@@ -18,7 +18,7 @@ using belay::lower::Use;
   // One call of memmove makes both a load and a store.
   const belay::machine::ScalarAccess access = {in_ub ? static_cast<uint32_t>(address) : address, bytes, use,
                                                belay::machine::Caller(), static_cast<uint64_t>(use)};
-  if (current->ContinuesRun(access)) return;
+  if (current->ContinuesRun(access) || (use != Use::kRead && current->AdvancesRun(access))) return;
   Core& core =
       Core::EnterScalar({use == Use::kRead ? "a pointer load" : "a pointer store"}, belay::machine::ThisFrame());
   in_ub ? core.AccessUb(access, nullptr) : core.AccessGm(access, false);

@@ -14,10 +14,23 @@ using machine::Caller;
 
 namespace {
 
-[[gnu::always_inline]] inline void* AccessGlobal(Call call, const machine::ScalarAccess& access) {
+using machine::Frame;
+using machine::ThisFrame;
+
+// Apart, so that the usual case needs few registers.
+[[gnu::noinline]] void* CheckGlobal(Call call, uint64_t address, uint32_t bytes, Use use, Frame entry) {
+  Core& core = Core::EnterScalar(call, entry);
+  const machine::ScalarAccess access = {address, bytes, use, entry[1]};
+  return core.AdvancesRun(access) ? reinterpret_cast<void*>(address) : core.AccessGm(access, false);
+}
+
+[[gnu::always_inline]] inline void* AccessGlobal(Call call, const void* address, uint32_t bytes, Use use) {
+  const auto at = reinterpret_cast<uint64_t>(address);
   Core* core = Core::Current();
-  if (core != nullptr && core->ContinuesRun(access)) return reinterpret_cast<void*>(access.address);
-  return Core::EnterScalar(call, machine::ThisFrame()).AccessGm(machine::ScalarAccess(access), false);
+  if (core != nullptr && core->ContinuesRun({at, bytes, use, Caller()})) [[likely]] {
+    return const_cast<void*>(address);
+  }
+  return CheckGlobal(call, at, bytes, use, ThisFrame());
 }
 
 }  // namespace
@@ -48,7 +61,7 @@ void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool stor
   if (Core* core = Core::Current(); core != nullptr && core->ContinuesRun(access)) {
     return core->memory().base(Space::kUb) + access.address;
   }
-  Core& core = Core::EnterScalar(call, machine::ThisFrame());
+  Core& core = Core::EnterScalar(call, ThisFrame());
   bool suspect = tensor.space != Space::kUb || (tensor.queue_buffer >= 0 && lower::MayBeFreed(core, tensor));
   if (suspect) lower::CheckUbTensor(core, tensor, "scalar", 1);
   if (!core.Runs(CoreKind::kVector)) [[unlikely]] {
@@ -64,11 +77,11 @@ void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool stor
 }
 
 const void* LoadGlobal(Call call, const void* address, uint32_t bytes) {
-  return AccessGlobal(call, {reinterpret_cast<uint64_t>(address), bytes, Use::kRead, Caller()});
+  return AccessGlobal(call, address, bytes, Use::kRead);
 }
 
 void* StoreGlobal(Call call, const void* address, uint32_t bytes) {
-  return AccessGlobal(call, {reinterpret_cast<uint64_t>(address), bytes, Use::kWrite, Caller()});
+  return AccessGlobal(call, address, bytes, Use::kWrite);
 }
 
 void LoadUncached(Call call, void* value, const void* address, uint32_t bytes) {

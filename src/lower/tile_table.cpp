@@ -1,5 +1,6 @@
 // MGATHER and MSCATTER: a copy for each index, between a tile and a table in GM.
 #include <boost/sort/spreadsort/integer_sort.hpp>
+#include <cstring>
 #include <unordered_map>
 
 #include "lower/indexed.h"
@@ -79,6 +80,59 @@ void CopyElements(Core& core, const Walk& walk, const Operand& tile, const Matri
   lower::Scatter(pieces, walk.mover, far(), sorted);
 }
 
+// The sources are the table or the values, and then the indices.
+template <typename T, bool kGathers>
+void MoveElements(const Instruction& instruction, const compute::Pointers& pointers) {
+  std::byte* const to = pointers.dst;
+  const std::byte* const from = pointers.src[0];
+  const std::span indices(reinterpret_cast<const uint32_t*>(pointers.src[1]), instruction.src[1].elements());
+  for (size_t i = 0; i < indices.size(); ++i) {
+    std::memcpy(to + (kGathers ? i : indices[i]) * sizeof(T), from + (kGathers ? indices[i] : i) * sizeof(T),
+                sizeof(T));
+  }
+}
+
+template <bool kGathers>
+constexpr std::array<Instruction::Kernel, 3> kMovesBySize = {
+    MoveElements<uint8_t, kGathers>, MoveElements<uint16_t, kGathers>, MoveElements<uint32_t, kGathers>};
+
+// The usual case needs no copy for each element. The indices are at the start of the latch.
+bool TryAllAtOnce(Core& core, const Walk& walk, const Operand& tile, const Matrix& table, uint64_t capacity,
+                  std::span<const uint32_t> indices) {
+  // Fewer may be flags that another core polls.
+  constexpr size_t kFewest = 64;
+  const uint32_t size = SizeOf(tile.type);
+  if (indices.size() < kFewest || table.columns.inner != size || core.tracer() != nullptr) return false;
+  const uint64_t elements = uint64_t{compute::SpreadOf(indices).highest} + 1;
+  if (elements > capacity) return false;
+  const Operand far = Operand::In(Space::kGm, tile.type, Region::Of(table.At(0, 0), elements * size));
+  const bool dense = tile.count[0] == 1 || tile.stride[0] == tile.bytes;
+  const Operand staged =
+      lower::Latch(tile.type, Region::Of(2 * kShareOfLatch, tile.bytes, {tile.count[0], tile.bytes}));
+  const Operand& near = dense ? tile : staged;
+  Instruction move(Op::kConvert, walk.mover, walk.gathers ? near : far, walk.gathers ? far : near,
+                   lower::Latch(Type::kUint32, Region::Of(0, 4 * indices.size())));
+  move.kernel = (walk.gathers ? kMovesBySize<true> : kMovesBySize<false>)[size / 2];
+  Pieces pieces(core);
+  bool done = false;
+  if (!walk.gathers) {
+    pieces.Abridge(
+        dense,
+        [&] {
+          pieces.IssueJoined({Op::kCopy, walk.mover, staged, tile});
+        },
+        [] {});
+    return core.TrySparse(move, indices);
+  }
+  pieces.Abridge(
+      true, [&] { pieces.Fill(walk.mover, tile, 0); },
+      [&] {
+        done = core.TrySparse(move, indices);
+        if (done && !dense) pieces.Issue({Op::kCopy, walk.mover, tile, staged});
+      });
+  return done;
+}
+
 void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const GlobalView& global, Matrix indices,
                    TableAccess access) {
   lower::CheckTile(core, tile, tile.rows, tile.columns);
@@ -104,6 +158,11 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
   if (count == 0) return;
   const auto* first = reinterpret_cast<const uint32_t*>(
       lower::Settled(core, walk.reader, lower::Latch(indices.type, Region::Of(0, 4 * count))));
+  const bool plain = !by_rows && !fractals && walk.reader == walk.mover && tile.format->row_major &&
+                     !lower::IsBoxed(*tile.format) && access.atomic == Atomic::kNone && SizeOf(table.type) <= 4 &&
+                     4 * count < kShareOfLatch;
+  if (plain && TryAllAtOnce(core, walk, lower::Window(tile, tile.rows, tile.columns), table, capacity, {first, count}))
+    return;
   std::vector<uint32_t> all(first, first + count);
   for (uint32_t& index : all) {
     if (index < capacity) continue;
@@ -116,10 +175,7 @@ void CopyByIndices(Core& core, const Walk& walk, const TileView& tile, const Glo
     }
   }
   if (walk.reader != walk.mover) core.pipes().Order(walk.reader, walk.mover);
-  const bool plain = !fractals && walk.reader == walk.mover && tile.format->row_major && !lower::IsBoxed(*tile.format);
-  if (!by_rows && plain && access.atomic == Atomic::kNone && SizeOf(table.type) <= 4 && 4 * count < kShareOfLatch) {
-    return CopyElements(core, walk, lower::Window(tile, tile.rows, tile.columns), table, capacity, all);
-  }
+  if (plain) return CopyElements(core, walk, lower::Window(tile, tile.rows, tile.columns), table, capacity, all);
 
   std::unordered_map<uint32_t, uint64_t> last_use;
   for (uint64_t i = 0; i < count && !walk.gathers && access.atomic == Atomic::kNone; ++i) last_use[all[i]] = i;

@@ -168,17 +168,29 @@ class Core {
     recordings_.Close();
   }
 
-  // Whether the access is the next of a run, and so needs no check.
+  // Issues a shortcut between the latch and a table in GM, of which it touches only the elements at `indices`. False,
+  // with nothing done, if they need checks one by one.
+  bool TrySparse(const Instruction& instruction, std::span<const uint32_t> indices);
+
+  // Whether the access belongs to a run, and so needs no check.
   [[gnu::always_inline]] bool ContinuesRun(const ScalarAccess& access) {
-    for (ScalarRun& run : std::span(runs_.data(), runs_open_)) {
-      if (run.caller != access.caller) continue;
+    for (ScalarRun* run = runs_.data(); run->caller != 0; ++run) {
+      if (run->caller != access.caller) continue;
+      if (run->key != access.key) break;
       const uint64_t end = access.address + access.bytes;
-      if (run.next != access.address || run.key != access.key || (end > run.limit && !AdvanceRun(run, end))) break;
-      run.next = end;
+      if (run->next == access.address && end <= run->limit) [[likely]] {
+        run->next = end;
+        return true;
+      }
+      const uint64_t index = std::rotr(access.address - run->table, std::countr_zero(access.bytes));
+      if (index >= run->elements || run->element_bytes != access.bytes || run->noted == run->journal_end) break;
+      *run->noted++ = index;
       return true;
     }
     return false;
   }
+  // The same for the next store to GM of a run that has reached the end of a line.
+  bool AdvancesRun(const ScalarAccess& access);
   // Each returns where to make the access. Given the tensor, it may open a window for the accesses that follow.
   std::byte* AccessUb(const ScalarAccess& access, const Local* tensor);
   std::byte* AccessGm(const ScalarAccess& access, bool uncached);
@@ -224,14 +236,23 @@ class Core {
 
  private:
   struct ScalarRun {
-    uintptr_t caller;
+    uintptr_t caller;  // 0 ends the list
     uint64_t key;
     uint64_t next;
     uint64_t limit;    // of what needs no further step
     uint64_t cleared;  // by the observer
     uint64_t reported;
     uint64_t begin;
+    Use use;
+
+    // A run of lookups goes anywhere in a table, and notes its indices.
+    uint64_t table = 0;
+    uint64_t elements = 0;
+    uint64_t element_bytes = 0;
+    uint32_t* noted = nullptr;
+    uint32_t* journal_end = nullptr;
   };
+  static constexpr int kJournalLength = 512;
 
   [[noreturn]] static void FailOffCore(Call call);
   [[gnu::cold]] void Complain(report::Kind kind, report::Severity severity, fmt::string_view text,
@@ -240,8 +261,9 @@ class Core {
   const report::Site* CaptureSite() const;
 
   void Prepare(const Instruction& instruction, Placements& placements, compute::Job& job);
-  void Perform(const Instruction& instruction, const Placements& placements, const compute::Job& job);
-  void Observe(const Instruction& instruction, const Placements& placements);
+  void Perform(const Instruction& instruction, const Placements& placements, const compute::Job& job,
+               const Step* replayed = nullptr);
+  void Observe(const Instruction& instruction, const Placements& placements, const Step* replayed);
   void Replay(Recordings::Entry& entry, uint64_t gm);
   void ReplayUnusually(Step& step, uint64_t moved);
   void Classify(Step& step);
@@ -249,8 +271,8 @@ class Core {
   std::byte* PlaceOnChip(Space space, Range bounds, Use use);
   const Allocation& PlaceInGm(Use use, Placement& placement);
   std::byte* PlaceScalarInUb(Range bounds, Use use);
-  // Returns where the allocation ends.
-  uint64_t PlaceScalarInGm(Use use, Placement& placement);
+  // Returns the allocation's bytes.
+  Range PlaceScalarInGm(Use use, Placement& placement);
   const Allocation* FindRecentAllocation(Range bounds) const;
   const Allocation& FindAllocation(Range bounds, Use use);
   void Poll(uint64_t address);
@@ -262,8 +284,9 @@ class Core {
   bool MayLoop() const { return !pipes_.stalled() && tracer() == nullptr && probes_.empty(); }
   bool InLoop() const { return (windows_open_ | runs_open_) != 0; }
   void OpenWindow(const Local& tensor, uint64_t address, uint32_t bytes, Use use);
-  void StartRun(const ScalarAccess& access, Space space, uint64_t end, const Placement& placement);
-  bool AdvanceRun(ScalarRun& run, uint64_t end);
+  void StartRun(const ScalarAccess& access, Space space, Range room, const Placement& placement, bool may_look_up);
+  void StartLookups(ScalarRun& run, const ScalarAccess& access, Range table);
+  std::span<ScalarRun> open_runs() { return {runs_.data(), runs_open_}; }
   void ReportRun(ScalarRun& run);
   void ReportRuns();
   void CloseLoops();
@@ -303,7 +326,8 @@ class Core {
   uint64_t small_reads_ = 0;
   uint64_t idle_polls_ = 0;  // rereads of the same few addresses since the core last changed GM
 
-  std::array<ScalarRun, kScalarRuns> runs_;
+  std::array<ScalarRun, kScalarRuns + 1> runs_ = {};
+  std::unique_ptr<uint32_t[]> journals_;
   ScalarWindows windows_ = {};
   Recordings recordings_;
   Pipes pipes_;

@@ -1,6 +1,7 @@
 // Every access a core makes passes through here, and none leaves its memory.
 #include <link.h>
 
+#include "compute/lookahead.h"
 #include "machine/core.h"
 #include "machine/scheduler.h"
 #include "machine/tracer.h"
@@ -35,7 +36,11 @@ bool IsConstant(Range bounds) {
   constexpr uint64_t kLongestRun = 4096;
   [[gnu::tls_model("initial-exec")]] static thread_local uint64_t last[8];
   const uint64_t step = operand.address - std::exchange(last[(2 * allocation + (store ? 1 : 0)) % 8], operand.address);
-  if (operand.count[0] > 1 || step <= operand.bytes || operand.bytes > kLongestRun) return;
+  if (operand.count[0] > 1) return;
+  if (!store && operand.bytes > kLongestRun && step != 0) {
+    compute::lookahead.Expect({operand.address + step, operand.address + step + operand.bytes});
+  }
+  if (step <= operand.bytes || operand.bytes > kLongestRun) return;
   for (uint64_t at = 0; at < operand.bytes; at += kCacheLineBytes) {
     __builtin_prefetch(reinterpret_cast<const void*>(operand.address + step + at), 0, 2);
   }
@@ -147,22 +152,24 @@ const Allocation& Core::FindAllocation(Range bounds, Use use) {
   compute::Plan(instruction, job);
 }
 
-[[gnu::always_inline]] inline void Core::Observe(const Instruction& instruction, const Placements& placements) {
+[[gnu::always_inline]] inline void Core::Observe(const Instruction& instruction, const Placements& placements,
+                                                 const Step* replayed) {
   if (!observer_ || instruction.role == Role::kShortcut) return;
   const bool starts = !instruction.continues && instruction.pipe != Pipe::kS;
   if (starts && pipes_.ordering().Start(instruction.pipe) == order::kNever - 1) [[unlikely]] {
     Fail(Kind::kUnsupported, "is one too many: belay checks 2^31 instructions of a pipe in one launch");
   }
-  observer_->Execute(instruction, placements);
+  replayed != nullptr ? observer_->Repeat(instruction, placements, replayed->number)
+                      : observer_->Execute(instruction, placements);
 }
 
 [[gnu::always_inline]] inline void Core::Perform(const Instruction& instruction, const Placements& placements,
-                                                 const compute::Job& job) {
+                                                 const compute::Job& job, const Step* replayed) {
   const bool atomic = instruction.atomic != Atomic::kNone;
   if (atomic) [[unlikely]] {
     atomic_lock_ = std::unique_lock(atomic_stores);
   }
-  Observe(instruction, placements);
+  Observe(instruction, placements, replayed);
   if (instruction.op == Op::kCopy && job.kernel != nullptr) {
     if (instruction.src[0].space == Space::kGm) {
       PrefetchNext(instruction.src[0], placements.src[0].allocation, false);
@@ -196,6 +203,17 @@ void Core::Execute(const Instruction& instruction) {
   }
 }
 
+bool Core::TrySparse(const Instruction& instruction, std::span<const uint32_t> indices) {
+  recordings_.Spoil();
+  if (!MayLoop()) return false;
+  Placements placements;
+  compute::Job job;
+  Prepare(instruction, placements, job);
+  if (observer_ && !observer_->TrySparse(instruction, placements, indices)) return false;
+  compute::Run(instruction, job);
+  return true;
+}
+
 void Core::Order(Pipe from, Pipe to) {
   if (Step* step = recordings_.recording() ? recordings_.Append({Op::kCopy, to, {}}) : nullptr) step->after = from;
   from == to ? pipes_.Barrier(to) : pipes_.Order(from, to);
@@ -225,7 +243,7 @@ void Core::Classify(Step& step) {
     step.job.rows.dst = Place(instruction.dst, StoreOf(instruction), step.placements.dst);
   }
   if (step.kind != Step::Kind::kUnusual) Classify(step);
-  Perform(instruction, step.placements, step.job);
+  Perform(instruction, step.placements, step.job, &step);
 }
 
 void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
@@ -254,17 +272,17 @@ void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
       ReplayUnusually(step, moved);
       continue;
     }
-    Observe(step.instruction, step.placements);
+    Observe(step.instruction, step.placements, &step);
     compute::Run(step.instruction, step.job);
   }
 }
 
 std::byte* Core::PlaceScalarInUb(Range bounds, Use use) { return PlaceOnChip(Space::kUb, bounds, use); }
 
-uint64_t Core::PlaceScalarInGm(Use use, Placement& placement) {
-  const uint64_t end = PlaceInGm(use, placement).range.end;
+Range Core::PlaceScalarInGm(Use use, Placement& placement) {
+  const Range allocation = PlaceInGm(use, placement).range;
   if (use == Use::kRead) Poll(placement.bounds.begin);
-  return end;
+  return allocation;
 }
 
 const std::byte* Core::Peek(const Operand& operand) {
@@ -278,7 +296,7 @@ void Core::CleanCache(Range lines) {
 
 void Core::TakeTurn(uint64_t address) {
   pipes_.Drain();
-  if (Yield(idle_polls_)) return;
+  if (Yield(idle_polls_, {frame_, kernel_frame_})) return;
   if (FailedBeforeHalt()) Stop();
   Fail(Kind::kDeadlock, "polls {}, and no core or stream makes progress",
        GlobalMemory::Instance().Describe({address, address + 1}));

@@ -15,7 +15,7 @@ bool Core::CanSend(Space space, Range bounds) const {
 
 void Core::Send(const Instruction& instruction) {
   const Grid& grid = launch_.plan.grid;
-  const order::Ordering& ordering = pipes_.ordering();
+  order::Ordering& ordering = pipes_.ordering();
   const uint32_t member = identity_.kind == CoreKind::kCube ? 1 + instruction.dst.address / kSecondUb : 0;
   const uint32_t receiver = identity_.block * grid.width() + member;
   Parcel parcel = {instruction.dst,

@@ -19,7 +19,8 @@ Recordings::Entry* Recordings::Open(Entry& entry, uint64_t gm) {
 }
 
 Step* Recordings::Append(const Instruction& instruction) {
-  if (steps_.size() - open_->first < kStepsOfCall) return &steps_.emplace_back(Step{.instruction = instruction});
+  if (steps_.size() - open_->first < kStepsOfCall)
+    return &steps_.emplace_back(Step{.number = static_cast<uint16_t>(steps_.size()), .instruction = instruction});
   Discard();
   return nullptr;
 }

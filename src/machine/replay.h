@@ -50,6 +50,7 @@ struct Step {
   enum class Kind : uint8_t { kUnusual, kOnChip, kSmallLoad, kSmallStore };
 
   Kind kind = Kind::kUnusual;
+  uint16_t number;
   Pipe after;  // the instruction's own pipe means a barrier
   // A small copy stays in the allocation that it last used while it starts at most `leeway` bytes after `lowest`.
   uint64_t lowest;

@@ -12,6 +12,7 @@
 #include "machine/brief_mutex.h"
 #include "machine/core.h"
 #include "machine/crash.h"
+#include "machine/cycle_finder.h"
 #include "machine/fiber.h"
 
 // For share/belay_gdb.py: where the running core's first two memories are. The others follow at the same distance.
@@ -38,12 +39,14 @@ struct Task {
   std::unique_ptr<Core> core = nullptr;
   State request = State::kRunning;  // set by the fiber as it switches out
   uint64_t reported_polls = 0;
+  CycleFinder cycles = {};
 
   // Guarded by the pool's mutex.
   bool blocked = false;
   bool woken = false;
   uint64_t idle_polls = 0;
   Time last_poll = {};
+  bool counts = false;  // its loop changes variables, and so may end by itself
 };
 
 struct Job {
@@ -250,11 +253,14 @@ class Pool {
     if (task.reported_polls <= std::exchange(task.idle_polls, task.reported_polls) || waiting_hosts == 0) {
       last_progress_ = task.last_poll;
     }
-    const Time deadline = last_progress_ + (task.job->launch->faulted ? 200ms : 3000ms);
+    task.counts = !task.cycles.found();
+    const bool faulted = task.job->launch->faulted;
+    const Time deadline = last_progress_ + (faulted ? 200ms : 3s);
     if (task.last_poll < deadline || task.job->halted) return;
     const bool stuck = std::ranges::all_of(jobs_, [&](const Job& job) {
       return !job.CanStart() && std::ranges::all_of(job.tasks, [&](const auto& entry) {
-        return entry.second.blocked || entry.second.last_poll >= deadline;
+        const Task& other = entry.second;
+        return other.blocked || other.last_poll >= (other.counts && !faulted ? last_progress_ + 30s : deadline);
       });
     });
     if (stuck) Halt(*task.job);
@@ -342,8 +348,11 @@ HostWait::~HostWait() { --Pool::Instance().waiting_hosts; }
 
 bool Block() { return !current_task->job->halted && SwitchOut(Task::State::kBlocked); }
 
-bool Yield(uint64_t idle_polls) {
-  current_task->reported_polls = idle_polls;
+bool Yield(uint64_t idle_polls, CallChain chain) {
+  constexpr uint64_t kShortWait = 1 << 14;
+  Task& task = *current_task;
+  if (idle_polls <= std::exchange(task.reported_polls, idle_polls)) task.cycles = {};
+  if (idle_polls > kShortWait) task.cycles.Sample(chain);
   return SwitchOut(Task::State::kYielded);
 }
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <span>
 
+#include "machine/known_sites.h"
 #include "machine/launch.h"
 
 namespace belay::machine {
@@ -35,7 +36,7 @@ class HostWait {
 // The rest is called on a core's fiber. Block and Yield return false if the launch can never go on.
 
 bool Block();
-bool Yield(uint64_t idle_polls);
+bool Yield(uint64_t idle_polls, CallChain chain);
 void Wake(std::span<const uint32_t> cores);
 
 // Whether a core had already failed when the launch came to a halt.

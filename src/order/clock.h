@@ -28,6 +28,7 @@ class Clock {
 
   Tick& operator[](Pipe pipe) { return reinterpret_cast<AliasingTick*>(this)[Index(pipe)]; }
   Tick operator[](Pipe pipe) const { return reinterpret_cast<const AliasingTick*>(this)[Index(pipe)]; }
+  const Tick& At(Pipe pipe) const { return reinterpret_cast<const AliasingTick*>(this)[Index(pipe)]; }
   int32_t& view() { return (*this)[Pipe::kAll]; }
   int32_t view() const { return high_[3]; }
 

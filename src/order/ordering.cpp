@@ -8,7 +8,8 @@ View Ordering::Export(Pipe pipe) {
   return Export(token);
 }
 
-View Ordering::Export(const Clock& token) const {
+View Ordering::Export(const Clock& token) {
+  ++exports_;
   View view = views_[token.view()];
   view.Join(core_, token);
   return view;

@@ -54,7 +54,9 @@ class Ordering {
 
   // What another core learns from a flag set on the pipe. Scalar work in GM is complete at issue, so it is included.
   View Export(Pipe pipe);
-  View Export(const Clock& token) const;
+  View Export(const Clock& token);
+  // Other cores cannot tell apart the epochs between two exports.
+  uint64_t exports() const { return exports_; }
 
   // The token that gives the pipe what another core exported.
   Clock Import(Pipe pipe, const View& incoming);
@@ -70,6 +72,7 @@ class Ordering {
   std::array<Tick, kPipes> issued_{};
   std::array<Clock, kPipes> known_;
   std::vector<View> views_;
+  uint64_t exports_ = 0;
 };
 
 }  // namespace belay::order

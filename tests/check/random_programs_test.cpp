@@ -25,7 +25,10 @@ const std::array<char, 1024> kSiteNames = {};
 struct Program {
   std::vector<std::vector<Step>> steps;
   std::vector<std::vector<std::function<void(Core&)>>> actions;
+  uint32_t turns = 1;
 };
+
+bool replaying = false;
 
 class Generator {
  public:
@@ -119,7 +122,10 @@ class Generator {
     const int64_t step = int64_t{unit} * Below(16) - 4 * unit;
     for (; turns > 0; --turns) {
       Add(core, {Step::kWork, pipe, 0, site, {Bytes(copy.dst, true, atomic), Bytes(copy.src[0], false, false)}},
-          [=](Core& at) { at.Issue(copy); });
+          [=](Core& at) {
+            if (!replaying) return at.Issue(copy);
+            at.LowerOrReplay(machine::Fingerprint(site, turns), nullptr, [&] { at.Issue(copy); });
+          });
       if (turns > 1 && Below(4) < care_) Barrier(core, pipe);
       (pipe == oracle::kStore ? copy.dst : copy.src[0]).address += pipe == oracle::kVector ? 0 : step;
     }
@@ -148,8 +154,18 @@ class Generator {
 void Interpret(const void* argument) {
   const auto& program = *static_cast<const Program*>(argument);
   const uint32_t core = Core::Current()->id();
-  for (size_t i = 0; i < program.steps[core].size(); ++i)
-    Perform(program.steps[core][i].site, program.actions[core][i]);
+  for (uint32_t turn = 0; turn < program.turns; ++turn) {
+    for (size_t i = 0; i < program.steps[core].size(); ++i) {
+      // In a loop, some work starts late. Barriers hide every race at first, and then go one by one.
+      const Step& step = program.steps[core][i];
+      if (program.turns > 1 && step.site % 3 == 1 && turn < program.turns / 2 + i) continue;
+      Perform(step.site, program.actions[core][i]);
+      if (turn + 1 + i * 7 % 16 < program.turns)
+        Perform(0, [](Core& at) {
+          if (!at.pipes().stalled()) at.pipes().Barrier(Pipe::kAll);
+        });
+    }
+  }
 }
 
 std::set<oracle::Race> CheckerRaces(const Program& program) {
@@ -204,6 +220,23 @@ TEST(RandomPrograms, GetTheOraclesVerdict) {
   }
   // Clean programs, races inside a core and races between cores are all common.
   for (const uint32_t count : verdicts) EXPECT_GT(count, kPrograms / 20);
+}
+
+TEST(RandomPrograms, GetTheSameVerdictWhenLoopsAreReplayed) {
+  machine::SetThreadCount(1);
+  const auto gm = reinterpret_cast<uint64_t>(machine::GlobalMemory::Instance().Allocate(2 * kGmBytes, UINT64_MAX));
+  uint32_t racing = 0;
+  for (uint32_t seed = 0; seed < 400; ++seed) {
+    Program program = Generator(seed, gm).program();
+    program.turns = 60;
+    const std::set<oracle::Race> expected = CheckerRaces(program);
+    replaying = true;
+    const std::set<oracle::Race> reported = CheckerRaces(program);
+    replaying = false;
+    ASSERT_TRUE(reported == expected) << "seed " << seed;
+    racing += std::ranges::any_of(expected, [](const oracle::Race& race) { return !race.across_cores; }) ? 1 : 0;
+  }
+  EXPECT_GT(racing, 100);
 }
 
 }  // namespace

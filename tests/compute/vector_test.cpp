@@ -242,6 +242,28 @@ TEST(Elementwise, RanksNegativeZeroBelowZero) {
   });
 }
 
+// Most rows hold only values that the way without a division takes.
+TEST(Elementwise, DividesByOneValueExactly) {
+  ForEachTarget([] {
+    for (int row = 0; row < 3000; ++row) {
+      Array a = Random(kFloat, 100), b = Random(kFloat, 1), dst = a;
+      const auto within = [](int most) {
+        return (random_bits() & 0x807fffff) | (127 - most + random_bits() % (2 * most)) << 23;
+      };
+      for (size_t i = row % 4 == 0 ? 40 : 0; i < a.count; ++i) a.SetBits(i, within(64 + row % 3));
+      if (row % 8 != 1) b.SetBits(0, within(34) | (row % 5 == 0 ? 0x7fffff : 0));
+      Operand divisor = b.operand();
+      divisor.splat = true;
+      RunOn({kDiv, Pipe::kV, dst.operand(), a.operand(), divisor}, dst, {&a, &b});
+      for (size_t i = 0; i < a.count; ++i) {
+        const auto want = static_cast<float>(a.real(i) / b.real(0));
+        ASSERT_TRUE(std::isnan(want) ? std::isnan(dst.real(i)) : dst.bits(i) == BitsOf(want))
+            << a.real(i) << " / " << b.real(0);
+      }
+    }
+  });
+}
+
 // Lane by lane over the repeats, then as a tree over neighbours.
 double TreeReduce(Op op, const Array& values) {
   const auto combine = [&](double a, double b) { return Rounded(values.type, op == kReduceSum ? a + b : a * b); };

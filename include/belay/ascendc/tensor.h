@@ -97,18 +97,18 @@ class LocalTensor {
       return int4b_t(ReinterpretCast<uint8_t>().GetValue(index / 2) >> index % 2 * 4);
     } else {
       static_assert(sizeof(PrimType) == belay::SizeOf(kType), "GetValue takes elements of 1, 2, 4 or 8 bytes");
-      return *static_cast<const PrimType*>(belay::LoadLocal({"GetValue"}, local_, index));
+      return *belay::AccessLocal<const PrimType>({"GetValue"}, local_, index);
     }
   }
   template <typename Value>
   BELAY_API void SetValue(uint32_t index, Value value) const {
     if constexpr (belay::asc::kIsInt4<T>) {
-      auto* pair = static_cast<uint8_t*>(belay::StoreLocal({"SetValue"}, local_, index / 2));
+      auto* pair = belay::AccessLocal<uint8_t>({"SetValue"}, local_, index / 2);
       *pair = (*pair & 0xf0 >> index % 2 * 4) | int4b_t(value).storage << index % 2 * 4;
     } else {
       static_assert(sizeof(PrimType) == belay::SizeOf(kType), "SetValue takes elements of 1, 2, 4 or 8 bytes");
       const auto element = static_cast<PrimType>(value);
-      *static_cast<PrimType*>(belay::StoreLocal({"SetValue"}, local_, index)) = element;
+      *belay::AccessLocal<std::remove_const_t<PrimType>>({"SetValue"}, local_, index) = element;
     }
   }
   BELAY_API belay::asc::Element<LocalTensor> operator()(uint32_t index) const { return {*this, index}; }

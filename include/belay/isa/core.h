@@ -47,20 +47,17 @@ struct ScalarWindows {
   struct Window {
     Name tensor;
     uint32_t first;
-    uint16_t count;
-    uint16_t element_bytes;
+    uint32_t count;
     unsigned char* elements;
 
-    BELAY_API bool Serves(const Local& other) const {
-      return tensor.place == NameOf(other).place && tensor.rest == NameOf(other).rest;
-    }
+    BELAY_API bool Serves(Name other) const { return tensor.place == other.place && tensor.rest == other.rest; }
   };
 
   Window windows[64];
 
   static BELAY_API Name NameOf(const Local& tensor) { return __builtin_bit_cast(Name, tensor); }
-  BELAY_API Window& For(const Local& tensor, bool store) {
-    return windows[(tensor.address * 0x9e3779b1U >> 27) + (store ? 32 : 0)];
+  BELAY_API Window& For(Name tensor, bool store) {
+    return windows[(static_cast<uint32_t>(tensor.place) * 0x9e3779b1U >> 27) + (store ? 32 : 0)];
   }
 };
 // Never null.
@@ -68,21 +65,18 @@ extern "C" BELAY_ENTRY __attribute__((tls_model("initial-exec"))) __thread Scala
 
 BELAY_ENTRY void* CheckLocalAccess(Call call, const Local& tensor, uint32_t index, bool store);
 
-BELAY_API void* AccessLocal(Call call, const Local& tensor, uint32_t index, bool store) {
-  const ScalarWindows::Window& window = belay_open_windows->For(tensor, store);
-  if (__builtin_expect(index - window.first < window.count && window.Serves(tensor), 1)) {
-    return window.elements + uint64_t{index} * window.element_bytes;
+// Checks one scalar access and returns where to make it. T has the size of the tensor's elements.
+template <typename T>
+BELAY_API T* AccessLocal(Call call, const Local& tensor, uint32_t index) {
+  const ScalarWindows::Name name = ScalarWindows::NameOf(tensor);
+  const ScalarWindows::Window& window = belay_open_windows->For(name, !std::is_const_v<T>);
+  if (__builtin_expect(index - window.first < window.count, 1) && __builtin_expect(window.Serves(name), 1)) {
+    return reinterpret_cast<T*>(window.elements) + index;
   }
-  return CheckLocalAccess(call, tensor, index, store);
+  return static_cast<T*>(CheckLocalAccess(call, tensor, index, !std::is_const_v<T>));
 }
 
-// Each checks one scalar access and returns where to make it.
-BELAY_API const void* LoadLocal(Call call, const Local& tensor, uint32_t index) {
-  return AccessLocal(call, tensor, index, false);
-}
-BELAY_API void* StoreLocal(Call call, const Local& tensor, uint32_t index) {
-  return AccessLocal(call, tensor, index, true);
-}
+// The same in GM.
 BELAY_ENTRY const void* LoadGlobal(Call call, const void* address, uint32_t bytes);
 BELAY_ENTRY void* StoreGlobal(Call call, const void* address, uint32_t bytes);
 // The same past the scalar cache.

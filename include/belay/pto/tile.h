@@ -157,11 +157,11 @@ struct Tile : belay::tiles::Placed<Element, Tile<kLoc, Element, kRows, kCols, kO
 
   BELAY_API Element GetValue(uint32_t offset) {
     constexpr belay::Call kCall = belay::tiles::Named("GetValue");
-    return *static_cast<const Element*>(belay::LoadLocal(kCall, Scalars(kCall), offset));
+    return *belay::AccessLocal<const Element>(kCall, Scalars(kCall), offset);
   }
   BELAY_API void SetValue(uint32_t offset, Element value) {
     constexpr belay::Call kCall = belay::tiles::Named("SetValue");
-    *static_cast<Element*>(belay::StoreLocal(kCall, Scalars(kCall), offset)) = value;
+    *belay::AccessLocal<Element>(kCall, Scalars(kCall), offset) = value;
   }
 
   bool GetKAligned() const { return k_aligned_; }
