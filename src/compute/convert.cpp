@@ -9,8 +9,11 @@
 
 #include <hwy/highway.h>
 
-#include "compute/lanes-inl.h"
+#include <utility>
+
+#include "compute/map-inl.h"
 #include "compute/minifloat.h"
+#include "compute/shortcuts.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
@@ -102,15 +105,23 @@ HWY_INLINE auto ToInteger(D d, V x, Rounding rounding) {
   using Limits = std::numeric_limits<To>;
   const hn::RebindToSigned<D> di;
   const hn::Rebind<To, D> to;
-  const V whole = hn::IfThenZeroElse(hn::IsNaN(x), ToIntegral(d, x, rounding));
+  constexpr bool kFloat = std::is_same_v<hn::TFromD<D>, float>;
+  const V number = hn::IfThenZeroElse(hn::IsNaN(x), x);
   if constexpr (sizeof(To) == sizeof(hn::TFromD<D>)) {
     // Highway's portable target wraps at exactly the first value too large.
+    if constexpr (kFloat && HWY_TARGET != HWY_EMU128) {
+      if (rounding <= Rounding::kEven) return hn::NearestInt(number);
+    }
+    const V whole = ToIntegral(d, number, rounding);
     const auto too_large = hn::RebindMask(di, hn::Ge(whole, hn::Neg(hn::Set(d, Limits::min()))));
     return hn::IfThenElse(too_large, hn::Set(di, Limits::max()), hn::ConvertTo(di, whole));
   } else {
-    const auto wide = hn::ConvertTo(di, hn::Clamp(whole, hn::Set(d, Limits::min()), hn::Set(d, Limits::max())));
+    const V clamped = hn::Clamp(number, hn::Set(d, Limits::min()), hn::Set(d, Limits::max()));
+    // This sum rounds to even, and has the integer in its low bits.
+    const V sum = hn::Add(rounding <= Rounding::kEven ? clamped : ToIntegral(d, clamped, rounding),
+                          hn::Set(d, kFloat ? 0x1.8p23 : 0x1.8p52));
     return hn::BitCast(
-        to, hn::TruncateTo(hn::RebindToUnsigned<decltype(to)>(), hn::BitCast(hn::RebindToUnsigned<D>(), wide)));
+        to, hn::TruncateTo(hn::RebindToUnsigned<decltype(to)>(), hn::BitCast(hn::RebindToUnsigned<D>(), sum)));
   }
 }
 
@@ -121,20 +132,24 @@ HWY_INLINE void ThroughWith(Rows rows, Rounding rounding) {
   for (size_t row = 0; row < rows.count; ++row) {
     const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < length; done += hn::Lanes(d), to += hn::Lanes(d) * sizeof(To)) {
-      const auto x = LoadAsHub<From>(d, from + done * sizeof(From));
+    const auto next = [&](size_t count) HWY_ATTR __attribute__((always_inline)) {
+      const auto x = LoadAsHub<From>(d, from);
       if constexpr (std::is_same_v<To, From>) {
-        StoreRaw(hn::CopySign(ToIntegral(d, x, rounding), x), to, length - done);
+        StoreRaw(hn::CopySign(ToIntegral(d, x, rounding), x), to, count);
       } else if constexpr (std::is_same_v<To, Hub>) {
-        StoreRaw(x, to, length - done);
+        StoreRaw(x, to, count);
       } else if constexpr (std::is_integral_v<To>) {
-        StoreRaw(ToInteger<To>(d, x, rounding), to, length - done);
+        StoreRaw(ToInteger<To>(d, x, rounding), to, count);
       } else if constexpr (std::is_same_v<To, float>) {
-        StoreRaw(hn::DemoteTo(hn::Rebind<float, decltype(d)>(), ToPrecision<To>(d, x, rounding)), to, length - done);
+        StoreRaw(hn::DemoteTo(hn::Rebind<float, decltype(d)>(), ToPrecision<To>(d, x, rounding)), to, count);
       } else {
-        Store<To>(ToPrecision<To>(d, x, rounding), to, length - done);
+        Store<To>(ToPrecision<To>(d, x, rounding), to, count);
       }
-    }
+      from += hn::Lanes(d) * sizeof(From);
+      to += hn::Lanes(d) * sizeof(To);
+    };
+    for (size_t vectors = length / hn::Lanes(d); vectors > 0; --vectors) next(hn::Lanes(d));
+    if (length % hn::Lanes(d) != 0) next(length % hn::Lanes(d));
   }
 }
 
@@ -263,15 +278,96 @@ void ConvertRows(Type to, Type from, Rounding rounding, bool saturate, const Row
   }
 }
 
+// Goes from source to destination through steps that each round as Work does.
+template <typename To, typename From, typename Work, Op... kOps>
+HWY_FLATTEN void Scale(const Instruction& piece, const Pointers& pointers) {
+  using D = hn::ScalableTag<float>;
+  constexpr std::array kSteps = {kOps...};
+  const Rows rows = RowsOf(piece, pointers);
+  const D d;
+  typename Reader<Work, D>::Splat splats[3];
+  for (size_t row = 0; row < rows.count; ++row) {
+    const auto reader = [&](size_t i) HWY_ATTR {
+      return Reader<Work, D>(rows.src[std::min(i + 1, kSteps.size())], row, splats[i]);
+    };
+    Reader<Work, D> factors[] = {reader(0), reader(1), reader(2)};
+    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    // Several vectors go a step at a time, since rounding to half takes long.
+    const auto next = [&]<size_t kVectors>(std::array<hn::Vec<D>, kVectors> x, size_t count) HWY_ATTR {
+      const auto each = [&](auto step) HWY_ATTR {
+#pragma GCC unroll 4
+        for (size_t v = 0; v < kVectors; ++v) step(x[v]);
+      };
+      each([&](auto& one) HWY_ATTR {
+        one = LoadAsHub<From>(d, std::exchange(from, from + hn::Lanes(d) * sizeof(From)));
+        if constexpr (sizeof(From) > sizeof(Work)) one = RoundAs<Work>(one);
+      });
+#pragma GCC unroll 3
+      for (size_t i = 0; i < kSteps.size(); ++i) {
+        each([&](auto& one) HWY_ATTR {
+          const auto by = factors[i].Next();
+          one = RoundAs<Work>(kSteps[i] == Op::kMul ? one * by : kSteps[i] == Op::kAdd ? one + by : one - by);
+        });
+      }
+      each([&](auto& one) HWY_ATTR {
+        if constexpr (std::is_integral_v<To>) {
+          StoreRaw(ToInteger<To>(d, one, Rounding::kEven), to, count);
+        } else {
+          Store<To>(one, to, count);
+        }
+        to += hn::Lanes(d) * sizeof(To);
+      });
+    };
+    size_t left = rows.length;
+    for (; left >= 4 * hn::Lanes(d); left -= 4 * hn::Lanes(d)) next(std::array<hn::Vec<D>, 4>(), hn::Lanes(d));
+    for (; left > 0; left -= HWY_MIN(left, hn::Lanes(d))) next(std::array<hn::Vec<D>, 1>(), left);
+  }
+}
+
+template <typename To, typename From, typename Work, Op... kOps>
+constexpr std::pair<ScalingForm, Instruction::Kernel> kScaling = {
+    {kTypeOf<To>, kTypeOf<From>, kTypeOf<Work>, sizeof...(kOps), {kOps...}}, Scale<To, From, Work, kOps...>};
+
+Instruction::Kernel ChooseScaling(const ScalingForm& form) {
+  using enum Op;
+  static constexpr std::array kScalings = {
+      // Quantisation.
+      kScaling<int8_t, float, Half, kMul, kAdd>,
+      kScaling<int8_t, Half, Half, kMul, kAdd>,
+      kScaling<int8_t, float, float, kMul>,
+      kScaling<uint8_t, float, float, kMul, kAdd>,
+      // Its inverse.
+      kScaling<float, int32_t, float, kAdd, kMul>,
+      kScaling<Half, int32_t, float, kAdd, kMul>,
+      kScaling<Bfloat16, int32_t, float, kAdd, kMul>,
+      kScaling<Half, int8_t, Half, kAdd, kMul>,
+      kScaling<Bfloat16, int8_t, float, kAdd, kMul>,
+      kScaling<float, int8_t, float, kSub, kMul>,
+      kScaling<float, int16_t, float, kSub, kMul>,
+      // The last steps of a norm.
+      kScaling<float, float, float, kMul, kMul>,
+      kScaling<Half, float, float, kMul, kMul>,
+      kScaling<float, float, float, kMul, kMul, kAdd>,
+      kScaling<Half, float, float, kMul, kMul, kAdd>,
+  };
+  const auto* found = std::ranges::find_if(kScalings, [&](const auto& known) { return known.first == form; });
+  return found != kScalings.end() ? found->second : nullptr;
+}
+
 template <typename T>
 void IotaOf(std::byte* dst, size_t count, T first, T step) {
   const hn::ScalableTag<T> d;
   const auto stride = hn::Set(d, static_cast<T>(hn::Lanes(d)));
   auto numbers = hn::Iota(d, 0);
-  for (size_t done = 0; done < count; done += hn::Lanes(d), numbers = hn::Add(numbers, stride)) {
-    const auto offsets = hn::Mul(numbers, hn::Set(d, step));
-    StoreRaw(hn::Add(hn::Set(d, first), offsets), dst + done * sizeof(T), count - done);
-  }
+  const auto next = [&](size_t room) HWY_ATTR __attribute__((always_inline)) {
+    StoreRaw(hn::Add(hn::Set(d, first), hn::Mul(numbers, hn::Set(d, step))), dst, room);
+    numbers = hn::Add(numbers, stride);
+    dst += hn::Lanes(d) * sizeof(T);
+  };
+#pragma GCC unroll 2
+  for (size_t vectors = count / hn::Lanes(d); vectors > 0; --vectors) next(hn::Lanes(d));
+  if (count % hn::Lanes(d) != 0) next(count % hn::Lanes(d));
 }
 
 void IotaLanes(void* dst, size_t count, double first, double step, bool real) {
@@ -289,6 +385,9 @@ namespace belay::compute {
 
 HWY_EXPORT(ConvertRows);
 HWY_EXPORT(IotaLanes);
+HWY_EXPORT(ChooseScaling);
+
+Instruction::Kernel FindScaling(const ScalingForm& form) { return HWY_DYNAMIC_DISPATCH(ChooseScaling)(form); }
 
 void Convert(Type to, Type from, Rounding rounding, bool saturate, const Rows& rows) {
   HWY_DYNAMIC_DISPATCH(ConvertRows)(to, from, rounding, saturate, rows);

@@ -1,5 +1,6 @@
-// Floats of 8 and 4 bits. They have so few values that tables define them: decoding is a look-up, and encoding a
-// binary search among the magnitudes, which serves HiFloat8's tapered precision as well as the regular formats.
+// Floats of 8 and 4 bits. They have so few values that tables define them, which serves HiFloat8's tapered precision as
+// well as the regular formats. A float's code depends only on its top bits, so encoding is a look-up too.
+// The regular formats also have arithmetic for their common cases.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "compute/minifloat.cpp"
 #include <hwy/foreach_target.h>
@@ -8,6 +9,7 @@
 
 #include <bit>
 #include <cmath>
+#include <mutex>
 #include <vector>
 
 #include "compute/lanes-inl.h"
@@ -48,6 +50,9 @@ struct Minifloat {
   double (*magnitude)(int code);
 
   bool has_infinity = false;
+  // A regular format's magnitude, moved up this far, is a half that is too small by the scale.
+  int shift = 0;
+  float scale = 1;
   std::array<float, 256> values{};
   // The finite magnitudes in order, the points halfway to the next, and their codes, which end with the overflow's.
   std::array<float, 256> ladder{};
@@ -83,14 +88,54 @@ Minifloat Tabulate(Minifloat format) {
 
 const Minifloat& FormatOf(Type type) {
   static const std::array formats = {
-      Tabulate({0x80, 0x7f, 0x7f, [](int code) { return Regular(code, 3, 7); }}),
-      Tabulate({0x80, 0x7c, 0x7e, [](int code) { return Regular(code, 2, 15); }, true}),
+      Tabulate({0x80, 0x7f, 0x7f, [](int code) { return Regular(code, 3, 7); }, false, 7, 0x1p8F}),
+      Tabulate({0x80, 0x7c, 0x7e, [](int code) { return Regular(code, 2, 15); }, true, 8}),
       Tabulate({0x80, 0x6f, 0x80, Tapered, true}),
       Tabulate({0, 0xff, 0xff, [](int code) { return std::ldexp(1.0, code - 127); }}),
-      Tabulate({8, 8, 0, [](int code) { return Regular(code, 1, 1); }}),
-      Tabulate({8, 8, 0, [](int code) { return Regular(code, 2, 1); }}),
+      Tabulate({8, 8, 0, [](int code) { return Regular(code, 1, 1); }, false, 9, 0x1p14F}),
+      Tabulate({8, 8, 0, [](int code) { return Regular(code, 2, 1); }, false, 8, 0x1p14F}),
   };
   return formats[Index(type) - Index(Type::kFloat8E4m3)];
+}
+
+uint8_t CodeOf(float x, Type to, Rounding rounding, bool saturate) {
+  const Minifloat& format = FormatOf(to);
+  if (std::isnan(x)) return format.nan;
+  // HiFloat8 has no rounding to even, and its negative zero is NaN.
+  const bool tapered = to == Type::kHiFloat8;
+  if (rounding <= Rounding::kEven) rounding = tapered ? Rounding::kAway : Rounding::kEven;
+  const float magnitude = std::abs(x);
+  const float* second = &format.ladder[1];
+  auto rung = std::upper_bound(second, second + format.finite - 1, magnitude) - second;
+  const bool inexact = magnitude > format.ladder[rung];
+  const bool odd = format.codes[rung] % 2 != 0;
+  const float middle = format.middles[rung];
+  const bool up = rounding == Rounding::kEven    ? magnitude > middle || (magnitude == middle && odd)
+                  : rounding == Rounding::kAway  ? magnitude >= middle
+                  : rounding == Rounding::kFloor ? inexact && x < 0
+                  : rounding == Rounding::kCeil  ? inexact && x > 0
+                                                 : rounding == Rounding::kOdd && inexact && !odd;
+  if ((up || std::isinf(x)) && (!saturate || rung + 1 < format.finite)) ++rung;
+  const int code = format.codes[rung];
+  return std::signbit(x) && (!tapered || code != 0) ? code | format.sign : code;
+}
+
+// What is left of a float without these bits, rounded to odd, still tells a value from a tie and from neither.
+constexpr int kDroppedBits = 18;
+
+const uint8_t* CodesOf(Type to, Rounding rounding, bool saturate) {
+  struct Table {
+    std::once_flag filled;
+    std::array<uint8_t, 1 << (32 - kDroppedBits)> codes;
+  };
+  static Table tables[6][Index(Rounding::kOdd) + 1][2];
+  Table& table = tables[Index(to) - Index(Type::kFloat8E4m3)][Index(rounding)][saturate ? 1 : 0];
+  std::call_once(table.filled, [&] {
+    for (uint32_t top = 0; top < table.codes.size(); ++top) {
+      table.codes[top] = CodeOf(std::bit_cast<float>(top << kDroppedBits), to, rounding, saturate);
+    }
+  });
+  return table.codes.data();
 }
 
 }  // namespace
@@ -101,53 +146,67 @@ HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
-void DecodeRow(Type from, const Rows& rows) {
+void DecodeRow(Type from, Rows rows) {
   const hn::ScalableTag<float> d;
-  const hn::RebindToSigned<decltype(d)> di;
-  const float* values = FormatOf(from).values.data();
+  const hn::Rebind<uint16_t, decltype(d)> d16;
+  const Minifloat& format = FormatOf(from);
+  const auto* codes = reinterpret_cast<const uint8_t*>(rows.src[0].data);
+  if (format.shift == 0) {
+    for (size_t i = 0; i < rows.length; ++i) std::memcpy(rows.dst + 4 * i, &format.values[codes[i]], sizeof(float));
+    return;
+  }
+  const int shift = format.shift;
+  const int to_sign = std::countl_zero(static_cast<uint16_t>(format.sign));
+  const auto unsigned_bits = hn::Set(d16, format.sign - 1);
+  const auto scale = hn::Set(d, format.scale);
+  const auto largest = hn::Set(d, format.has_infinity ? kInfinity : format.ladder[format.finite - 1]);
   for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
-    const auto codes = hn::PromoteTo(di, LoadRaw(hn::Rebind<uint8_t, decltype(d)>(), rows.src[0].data + done));
-    StoreRaw(hn::GatherIndex(d, values, codes), rows.dst + done * sizeof(float), rows.length - done);
+    const auto code = hn::PromoteTo(d16, hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), codes + done));
+    const auto sign = hn::And(hn::ShiftLeftSame(code, to_sign), hn::Set(d16, 0x8000));
+    const auto value = WidenHalf(d, hn::Or(sign, hn::ShiftLeftSame(hn::And(code, unsigned_bits), shift))) * scale;
+    StoreRaw(hn::IfThenElse(hn::Abs(value) <= largest, value, hn::CopySignToAbs(hn::Set(d, kNan), value)),
+             rows.dst + done * sizeof(float), rows.length - done);
   }
 }
 
-void EncodeRow(Type to, Rounding rounding, bool saturate, const Rows& rows) {
+// Adding a large enough power of two rounds a magnitude to even, and leaves its significand in the sum's low bits.
+void EncodeRegular(const Minifloat& format, bool saturate, Rows rows) {
   const hn::ScalableTag<float> d;
   const hn::RebindToSigned<decltype(d)> di;
-  const Minifloat& format = FormatOf(to);
-  const auto one = hn::Set(di, 1);
-  // HiFloat8 has no rounding to even, and its negative zero is NaN.
-  const bool tapered = to == Type::kHiFloat8;
-  if (tapered && rounding <= Rounding::kEven) rounding = Rounding::kAway;
+  const int dropped = 13 + format.shift;
+  const int from_sign = std::countl_zero(static_cast<uint32_t>(format.sign));
+  const auto least_normal = hn::BitCast(di, hn::Set(d, 0x1p-14F * format.scale));
+  const auto highest = hn::Set(di, format.codes[format.finite - (saturate ? 1 : 0)]);
+  const auto sign = hn::Set(di, format.sign);
+  const auto nan = hn::Set(di, format.nan);
   for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
     const auto x = LoadRaw(d, rows.src[0].data + done * sizeof(float));
-    const auto negative = hn::Lt(hn::BitCast(di, x), hn::Zero(di));
-    const auto magnitude = hn::Abs(x);
-    auto rung = hn::Zero(di);
-    for (int step = static_cast<int>(std::bit_floor<unsigned>(format.finite - 1)); step > 0; step /= 2) {
-      const auto next = hn::Min(hn::Add(rung, hn::Set(di, step)), hn::Set(di, format.finite - 1));
-      const auto reached = hn::Le(hn::GatherIndex(d, format.ladder.data(), next), magnitude);
-      rung = hn::IfThenElse(hn::RebindMask(di, reached), next, rung);
-    }
-    const auto below = hn::GatherIndex(d, format.ladder.data(), rung);
-    const auto middle = hn::GatherIndex(d, format.middles.data(), rung);
-    const auto odd = hn::TestBit(hn::GatherIndex(di, format.codes.data(), rung), one);
-    const auto tie = hn::RebindMask(di, hn::Eq(magnitude, middle));
-    auto up = hn::RebindMask(
-        di, hn::Gt(magnitude, rounding <= Rounding::kEven || rounding == Rounding::kAway ? middle : below));
-    if (rounding <= Rounding::kEven) up = hn::Or(up, hn::And(tie, odd));
-    if (rounding == Rounding::kAway) up = hn::Or(up, tie);
-    if (rounding == Rounding::kFloor) up = hn::And(up, negative);
-    if (rounding == Rounding::kCeil) up = hn::AndNot(negative, up);
-    if (rounding == Rounding::kOdd) up = hn::AndNot(odd, up);
-    if (rounding == Rounding::kTruncate) up = hn::FirstN(di, 0);
-    rung = hn::Add(rung, hn::IfThenElseZero(hn::Or(up, hn::RebindMask(di, hn::IsInf(x))), one));
-    if (saturate) rung = hn::Min(rung, hn::Set(di, format.finite - 1));
-    auto code = hn::GatherIndex(di, format.codes.data(), rung);
-    const auto is_signed = tapered ? hn::And(negative, hn::Gt(code, hn::Zero(di))) : negative;
-    code = hn::Or(code, hn::IfThenElseZero(is_signed, hn::Set(di, format.sign)));
-    code = hn::IfThenElse(hn::RebindMask(di, hn::IsNaN(x)), hn::Set(di, format.nan), code);
+    const auto magnitude = hn::Min(hn::Abs(x), hn::Set(d, 0x1p20F));
+    const auto binade = hn::Max(hn::BitCast(di, hn::And(magnitude, hn::Inf(d))), least_normal);
+    const auto large = binade + hn::Set(di, dropped << 23);
+    const auto significand = hn::BitCast(di, magnitude + hn::BitCast(d, large)) - large;
+    auto code = hn::Min(significand + hn::ShiftRightSame(binade - least_normal, dropped), highest);
+    code = hn::Or(code, hn::And(hn::ShiftRightSame(hn::BitCast(di, x), from_sign), sign));
+    code = hn::IfThenElse(hn::RebindMask(di, hn::IsNaN(x)), nan, code);
     StoreRaw(hn::DemoteTo(hn::Rebind<uint8_t, decltype(d)>(), code), rows.dst + done, rows.length - done);
+  }
+}
+
+void EncodeRow(Type to, Rounding rounding, bool saturate, Rows rows) {
+  if (rounding <= Rounding::kEven && FormatOf(to).shift != 0) return EncodeRegular(FormatOf(to), saturate, rows);
+  constexpr size_t kChunk = 128;
+  const hn::ScalableTag<uint32_t> d;
+  const auto dropped = hn::Set(d, (1 << kDroppedBits) - 1);
+  const uint8_t* codes = CodesOf(to, rounding, saturate);
+  HWY_ALIGN uint32_t tops[kChunk];
+  for (size_t done = 0; done < rows.length; done += kChunk) {
+    const size_t count = HWY_MIN(rows.length - done, kChunk);
+    for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+      const auto bits = LoadRaw(d, rows.src[0].data + (done + i) * sizeof(float));
+      hn::Store(hn::ShiftRight<kDroppedBits>(hn::Or(bits, hn::And(bits, dropped) + dropped)), d, tops + i);
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; ++i) rows.dst[done + i] = std::byte{codes[tops[i]]};
   }
 }
 

@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+
 #include "compute/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,72 +32,182 @@ HWY_INLINE V Combine(V a, V b) {
   return Extreme<kOp == Op::kReduceMax>(a, b);
 }
 
-// The result is in the first lane.
+// One level of the tree, over the lanes of two neighbouring vectors.
+template <Op kOp, typename T, class V>
+HWY_INLINE V Pairs(V low, V high) {
+  return Combine<kOp, T>(hn::ConcatEven(Tag<T>(), high, low), hn::ConcatOdd(Tag<T>(), high, low));
+}
+
+// Two levels over floats. Shuffles within 128-bit blocks are cheap, so lanes cross between blocks only at the end.
+template <Op kOp, typename T, class V>
+HWY_INLINE V Quads(const V* four) {
+  const Tag<T> d;
+  const hn::Repartition<uint64_t, Tag<T>> wide;
+  const auto pairs = [&](V a, V b) HWY_ATTR {
+    return hn::BitCast(wide, Combine<kOp, T>(hn::OddEven(b, a), hn::Reverse2(d, hn::OddEven(a, b))));
+  };
+  const auto low = pairs(four[0], four[1]);
+  const auto high = pairs(four[2], four[3]);
+  const V by_block = Combine<kOp, T>(hn::BitCast(d, hn::InterleaveLower(wide, low, high)),
+                                     hn::BitCast(d, hn::InterleaveUpper(wide, low, high)));
+  constexpr int kBlocks = hn::MaxLanes(Tag<T>()) / 4;
+  if constexpr (kBlocks == 1) return by_block;
+  static constexpr auto kOrder = [] {
+    std::array<int32_t, 4 * kBlocks> order = {};
+    for (int lane = 0; lane < 4 * kBlocks; ++lane) order[lane] = lane % kBlocks * 4 + lane / kBlocks;
+    return order;
+  }();
+  return hn::TableLookupLanes(by_block, hn::SetTableIndices(d, kOrder.data()));
+}
+
+// The vector at `first`, or what the row has of it.
 template <Op kOp, typename T>
-HWY_NOINLINE auto ReduceRow(const std::byte* from, size_t length) {
+HWY_INLINE auto LoadPadded(const std::byte* row, size_t first, size_t length) {
+  const Tag<T> d;
+  const auto identity = hn::Set(d, Identity<kOp, T>());
+  if (first >= length) return identity;
+  const auto values = Load<T>(d, row + first * sizeof(T));
+  return first + hn::Lanes(d) <= length ? values : hn::IfThenElse(hn::FirstN(d, length - first), values, identity);
+}
+
+// Takes a row of at least a repeat as far up the tree as one vector.
+template <Op kOp, typename T>
+HWY_INLINE auto FoldRepeats(const std::byte* row, size_t length) {
   const Tag<T> d;
   constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
   constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
   constexpr size_t kVectors = kRepeat / kLanes;
-  const auto identity = hn::Set(d, Identity<kOp, T>());
   hn::Vec<Tag<T>> partial[kVectors];
-  for (auto& lanes : partial) lanes = identity;
-  size_t done = 0;
+  const auto each = [](size_t count, auto step) HWY_ATTR __attribute__((always_inline)) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; ++i) step(i);
+  };
+  each(kVectors, [&](size_t i) HWY_ATTR { partial[i] = Load<T>(d, row + i * kLanes * sizeof(T)); });
+  size_t done = kRepeat;
   for (; done + kRepeat <= length; done += kRepeat) {
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < kVectors; ++i) {
-      partial[i] = Combine<kOp, T>(partial[i], Load<T>(d, from + (done + i * kLanes) * sizeof(T)));
-    }
+    each(kVectors, [&](size_t i) HWY_ATTR {
+      partial[i] = Combine<kOp, T>(partial[i], Load<T>(d, row + (done + i * kLanes) * sizeof(T)));
+    });
   }
-  HWY_UNROLL(8)
-  for (size_t i = 0; i < kVectors; ++i, done += kLanes) {
-    if (done >= length) break;
-    const auto inside = hn::FirstN(d, HWY_MIN(length - done, kLanes));
-    partial[i] = Combine<kOp, T>(partial[i], hn::IfThenElse(inside, Load<T>(d, from + done * sizeof(T)), identity));
+  if (done < length) {
+    each(kVectors, [&](size_t i) HWY_ATTR {
+      partial[i] = Combine<kOp, T>(partial[i], LoadPadded<kOp, T>(row, done + i * kLanes, length));
+    });
   }
-  HWY_UNROLL(8)
-  for (size_t nodes = kRepeat / 2; nodes > 0; nodes /= 2) {
-    HWY_UNROLL(4)
-    for (size_t i = 0; i * kLanes < nodes; ++i) {
-      const auto low = partial[2 * i];
-      const auto high = nodes >= kLanes ? partial[2 * i + 1] : low;
-      partial[i] = Combine<kOp, T>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
-    }
+  constexpr size_t kNodes = IsFloat(kTypeOf<T>) ? kVectors / 4 : kVectors;
+  if constexpr (kNodes < kVectors)
+    each(kNodes, [&](size_t i) HWY_ATTR { partial[i] = Quads<kOp, T>(partial + 4 * i); });
+#pragma GCC unroll 5
+  for (size_t count = kNodes / 2; count > 0; count /= 2) {
+    each(count, [&](size_t i) HWY_ATTR { partial[i] = Pairs<kOp, T>(partial[2 * i], partial[2 * i + 1]); });
   }
   return partial[0];
 }
 
-// The processor's own maximum is the chip's unless a NaN or a zero decides it. In those cases this returns a zero.
+// Each lane's extreme, in a row of at least a vector. Floats compare as integers, which tell zeros apart and keep NaN.
 template <bool kLargest, typename T>
-float QuickExtreme(const std::byte* from, size_t length) {
+HWY_INLINE auto FoldExtremes(const std::byte* row, size_t length) {
   const Tag<T> d;
-  const size_t last = length - 2 * hn::Lanes(d);
-  auto even = Load<T>(d, from);
-  auto odd = even;
-  auto unordered = hn::Zero(d);
-  for (size_t done = 0; done < length; done += 2 * hn::Lanes(d)) {
-    const std::byte* at = from + HWY_MIN(done, last) * sizeof(T);
-    const auto a = Load<T>(d, at);
-    const auto b = Load<T>(d, at + hn::Lanes(d) * sizeof(T));
-    even = kLargest ? hn::Max(even, a) : hn::Min(even, a);
-    odd = kLargest ? hn::Max(odd, b) : hn::Min(odd, b);
-    unordered = hn::Or(unordered, hn::VecFromMask(d, hn::IsNaN(hn::Add(a, b))));
+  const size_t last = length - hn::Lanes(d);
+  const auto fold = [&](auto step) HWY_ATTR __attribute__((always_inline)) {
+#pragma GCC unroll 4
+    for (size_t done = 0; done < last; done += hn::Lanes(d)) step(Load<T>(d, row + done * sizeof(T)));
+  };
+  auto best = Load<T>(d, row + last * sizeof(T));
+  if constexpr (std::is_integral_v<T>) {
+    fold([&](auto x) HWY_ATTR { best = Extreme<kLargest>(best, x); });
+    return best;
+  } else {
+    const hn::RebindToSigned<Tag<T>> di;
+    const hn::RebindToUnsigned<Tag<T>> du;
+    auto most_positive = hn::BitCast(di, best);
+    auto nearest_zero = most_positive;  // if all have one sign
+    auto most_negative = hn::BitCast(du, best);
+    fold([&](auto x) HWY_ATTR {
+      most_positive = hn::Max(most_positive, hn::BitCast(di, x));
+      nearest_zero = hn::Min(nearest_zero, hn::BitCast(di, x));
+      most_negative = hn::Max(most_negative, hn::BitCast(du, x));
+    });
+    const auto wanted = kLargest ? hn::BitCast(d, most_positive) : hn::BitCast(d, most_negative);
+    const auto other = kLargest ? hn::BitCast(d, most_negative) : hn::BitCast(d, most_positive);
+    const auto negative = hn::RebindMask(d, hn::Lt(hn::BitCast(di, wanted), hn::Zero(di)));
+    best = hn::IfThenElse(kLargest ? hn::Not(negative) : negative, wanted, hn::BitCast(d, nearest_zero));
+    return hn::IfThenElse(hn::IsNaN(other), other, best);
   }
-  if (!hn::AllFalse(d, hn::MaskFromVec(unordered))) return 0;
-  return hn::GetLane(kLargest ? hn::MaxOfLanes(d, hn::Max(even, odd)) : hn::MinOfLanes(d, hn::Min(even, odd)));
+}
+
+// The processor's own maximum is the chip's unless a NaN or a zero decides it. A sum shows NaN, and runs beside it.
+template <bool kLargest, typename T>
+HWY_INLINE auto FoldUsualExtremes(const std::byte* row, size_t length) {
+  const Tag<T> d;
+  constexpr size_t kStep = 4 * hn::MaxLanes(Tag<T>());
+  if constexpr (IsFloat(kTypeOf<T>)) {
+    if (length >= 2 * kStep) {
+      const auto pick = [](auto a, auto b) HWY_ATTR { return kLargest ? hn::Max(a, b) : hn::Min(a, b); };
+      const auto load = [&](size_t first, size_t i)
+                            HWY_ATTR { return Load<T>(d, row + (first + i * hn::Lanes(d)) * sizeof(T)); };
+      const size_t last = length - kStep;
+      hn::Vec<Tag<T>> best[4], sums[4];
+#pragma GCC unroll 4
+      for (size_t i = 0; i < 4; ++i) best[i] = sums[i] = load(last, i);
+      for (size_t done = 0; done < last; done += kStep) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; ++i) {
+          best[i] = pick(best[i], load(done, i));
+          // On x86 a new NaN passes through the maximum, which saves a second load.
+          sums[i] += HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4 ? best[i] : load(done, i);
+        }
+      }
+      const auto all = pick(pick(best[0], best[1]), pick(best[2], best[3]));
+      if (hn::AllFalse(d, hn::Or(all == hn::Zero(d), hn::IsNaN(sums[0] + sums[1] + (sums[2] + sums[3]))))) return all;
+    }
+  }
+  return FoldExtremes<kLargest, T>(row, length);
+}
+
+// The results of up to a vector's worth of rows, one in each lane. They share the top levels of their trees.
+template <Op kOp, typename T>
+HWY_NOINLINE auto ReduceRows(const std::byte* row, size_t stride, size_t rows, size_t length) {
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
+  constexpr bool kExtreme = kOp == Op::kReduceMax || kOp == Op::kReduceMin;
+  hn::Vec<Tag<T>> nodes[kRepeat + 1];
+  size_t count = 0;
+  size_t vectors_in_row = 1;
+  if (length >= (kExtreme ? kLanes : kRepeat)) {
+    for (; count < rows; row += stride) {
+      if constexpr (kExtreme) nodes[count++] = FoldUsualExtremes<kOp == Op::kReduceMax, T>(row, length);
+      if constexpr (!kExtreme) nodes[count++] = FoldRepeats<kOp, T>(row, length);
+    }
+  } else {
+    vectors_in_row = std::bit_ceil(CeilDiv(length, kLanes));
+    for (; rows > 0; --rows, row += stride) {
+      for (size_t i = 0; i < vectors_in_row; ++i) nodes[count++] = LoadPadded<kOp, T>(row, i * kLanes, length);
+    }
+  }
+  for (size_t width = vectors_in_row * kLanes; width > 1; width /= 2) {
+    nodes[count] = hn::Zero(Tag<T>());
+    count = CeilDiv(count, 2);
+    for (size_t i = 0; i < count; ++i) nodes[i] = Pairs<kOp, T>(nodes[2 * i], nodes[2 * i + 1]);
+  }
+  return nodes[0];
 }
 
 template <Op kOp, typename T>
 void Reduce(const Rows& rows) {
-  for (size_t row = 0; row < rows.count; ++row) {
-    const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
-    auto result = hn::Zero(Tag<T>());
-    if constexpr (IsFloat(kTypeOf<T>) && (kOp == Op::kReduceMax || kOp == Op::kReduceMin)) {
-      if (rows.length >= 2 * hn::Lanes(Tag<T>()))
-        result = hn::Set(Tag<T>(), QuickExtreme<kOp == Op::kReduceMax, T>(from, rows.length));
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  const size_t stride = rows.src[0].stride;
+  for (size_t first = 0; first < rows.count; first += kLanes) {
+    const size_t count = HWY_MIN(rows.count - first, kLanes);
+    const auto results = ReduceRows<kOp, T>(rows.src[0].data + first * stride, stride, count, rows.length);
+    std::byte* to = rows.dst + first * rows.dst_stride;
+    if (count == kLanes && rows.dst_stride == sizeof(T)) {
+      Store<T>(results, to, kLanes);
+      continue;
     }
-    if (hn::GetLane(result) == 0) result = ReduceRow<kOp, T>(from, rows.length);
-    Store<T>(result, rows.dst + row * rows.dst_stride, 1);
+    std::byte lanes[kLanes * sizeof(T)];
+    Store<T>(results, lanes, kLanes);
+    for (size_t i = 0; i < count; ++i) std::memcpy(to + i * rows.dst_stride, lanes + i * sizeof(T), sizeof(T));
   }
 }
 
@@ -103,14 +215,24 @@ void Reduce(const Rows& rows) {
 template <Op kExtreme, typename T>
 void Locate(const Rows& rows) {
   const Tag<T> d;
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  Lane<T> extremes[kLanes];
   for (size_t row = 0; row < rows.count; ++row) {
     const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
-    const auto best = hn::Set(d, hn::GetLane(ReduceRow<kExtreme, T>(from, rows.length)));
-    for (size_t done = 0;; done += hn::Lanes(d)) {
+    if (row % kLanes == 0) {
+      const size_t count = HWY_MIN(rows.count - row, kLanes);
+      hn::StoreU(ReduceRows<kExtreme, T>(from, rows.src[0].stride, count, rows.length), d, extremes);
+    }
+    const auto best = hn::Set(d, extremes[row % kLanes]);
+    // The search has an end of its own, since an index may have been written over the row.
+    for (size_t done = 0; done < rows.length; done += kLanes) {
       const auto values = Load<T>(d, from + done * sizeof(T));
-      const intptr_t lane = hn::FindFirstTrue(d, hn::Or(hn::Eq(values, best), hn::Not(hn::Eq(values, values))));
-      if (lane < 0) continue;
-      const uint64_t index = done + lane;
+      const auto found = hn::VecFromMask(d, hn::Or(hn::Eq(values, best), hn::Not(hn::Eq(values, values))));
+      // By bytes, since Highway takes the bits of 16-bit lanes with PEXT, which some processors emulate.
+      const hn::Repartition<uint8_t, Tag<T>> bytes;
+      const intptr_t byte = hn::FindFirstTrue(bytes, hn::MaskFromVec(hn::BitCast(bytes, found)));
+      if (byte < 0) continue;
+      const uint64_t index = done + byte / sizeof(Lane<T>);
       std::memcpy(rows.dst + row * rows.dst_stride, &index, rows.index_bytes);
       break;
     }

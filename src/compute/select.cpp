@@ -5,6 +5,8 @@
 
 #include <hwy/highway.h>
 
+#include <bit>
+
 #include "compute/map-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,54 +17,73 @@ namespace {
 template <typename T>
 using Capped = hn::CappedTag<Lane<T>, 32>;
 
-template <class D>
-HWY_INLINE hn::Mask<D> MaskAt(D d, const std::byte* bits, size_t position) {
-  const uint64_t word = ReadElement<uint64_t>(bits + position / 8) >> position % 8;
-  return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&word));
-}
-
-// Every comparison is a union of these three, so all are false for NaN.
+// Highway takes the bits of more than eight 16-bit lanes with PEXT, which some processors emulate.
 template <typename T>
-void CompareAs(Op op, const Rows& rows) {
-  const Capped<T> d;
-  const auto all_if = [&](bool wanted) HWY_ATTR { return hn::FirstN(d, wanted ? hn::Lanes(d) : 0); };
-  const auto less = all_if(op == Op::kLess || op == Op::kLessEqual || op == Op::kNotEqual);
-  const auto greater = all_if(op == Op::kGreater || op == Op::kGreaterEqual || op == Op::kNotEqual);
-  const auto equal = all_if(op == Op::kEqual || op == Op::kLessEqual || op == Op::kGreaterEqual);
+using Compared = hn::CappedTag<Lane<T>, sizeof(Lane<T>) == 2 ? 8 : 32>;
+
+template <typename T, typename Holds>
+void CompareBy(Rows rows, Holds holds) {
+  const Compared<T> d;
   for (size_t row = 0; row < rows.count; ++row) {
-    typename Reader<T, Capped<T>>::Splat left_splat;
-    Reader<T, Capped<T>> left(rows.src[0], row, left_splat);
-    typename Reader<T, Capped<T>>::Splat right_splat;
-    Reader<T, Capped<T>> right(rows.src[1], row, right_splat);
-    for (size_t done = 0; done < rows.length; done += 64) {
-      const size_t count = HWY_MIN(rows.length - done, 64);
+    typename Reader<T, Compared<T>>::Splat left_splat;
+    Reader<T, Compared<T>> left(rows.src[0], row, left_splat);
+    typename Reader<T, Compared<T>>::Splat right_splat;
+    Reader<T, Compared<T>> right(rows.src[1], row, right_splat);
+    std::byte* to = rows.dst + row * rows.dst_stride;
+    const auto next = [&](size_t count) HWY_ATTR __attribute__((always_inline)) {
       uint64_t word = 0;
-      for (size_t lane = 0; lane < count; lane += hn::Lanes(d)) {
-        const auto a = left.Next();
-        const auto b = right.Next();
-        const auto holds = hn::Or(hn::Or(hn::And(less, a < b), hn::And(greater, a > b)), hn::And(equal, a == b));
+#pragma GCC unroll 8
+      for (size_t lane = 0; lane < count; lane += hn::MaxLanes(d)) {
         uint64_t bits = 0;
-        hn::StoreMaskBits(d, holds, reinterpret_cast<uint8_t*>(&bits));
+        hn::StoreMaskBits(d, holds(left.Next(), right.Next()), reinterpret_cast<uint8_t*>(&bits));
         word |= bits << lane;
       }
-      std::byte* to = rows.dst + row * rows.dst_stride + done / 8;
-      if (count == 64) {
-        std::memcpy(to, &word, sizeof word);
-      } else {
-        word &= (uint64_t{1} << count) - 1;
-        std::memcpy(to, &word, CeilDiv(count, 8));
-      }
+      return word;
+    };
+    for (size_t words = rows.length / 64; words > 0; --words, to += 8) {
+      const uint64_t word = next(64);
+      std::memcpy(to, &word, sizeof word);
+    }
+    if (const size_t rest = rows.length % 64; rest != 0) {
+      const uint64_t word = next(rest) & ((uint64_t{1} << rest) - 1);
+      std::memcpy(to, &word, CeilDiv(rest, 8));
     }
   }
 }
 
-void CompareRows(Op op, Type type, const Rows& rows) {
-  WithType(type, [&]<typename T>(T) { CompareAs<T>(op, rows); });
+// All comparisons are false for NaN.
+void CompareRows(Op op, Type type, Rows rows) {
+  if (op == Op::kGreater || op == Op::kGreaterEqual) std::swap(rows.src[0], rows.src[1]);
+  WithType(type, [&]<typename T>(T) HWY_ATTR {
+    using V = hn::Vec<Compared<T>>;
+    if (op == Op::kLess || op == Op::kGreater) return CompareBy<T>(rows, [](V a, V b) HWY_ATTR { return a < b; });
+    if (op == Op::kEqual) return CompareBy<T>(rows, [](V a, V b) HWY_ATTR { return a == b; });
+    if (op == Op::kNotEqual) return CompareBy<T>(rows, [](V a, V b) HWY_ATTR { return hn::Or(a<b, a> b); });
+    CompareBy<T>(rows, [](V a, V b) HWY_ATTR {
+      if constexpr (std::is_integral_v<T>) return hn::Not(a > b);
+      if constexpr (!std::is_integral_v<T>) return a <= b;
+    });
+  });
+}
+
+// Lanes that can hold 32 bits all share one copy of the word.
+template <class D>
+HWY_INLINE hn::Mask<D> MaskAt(D d, uint64_t word, size_t first) {
+  using T = hn::TFromD<D>;
+  static constexpr auto kBits = [] {
+    std::array<T, 32> bits = {};
+    for (size_t lane = 0; lane < bits.size(); ++lane) bits[lane] = uint64_t{1} << lane;
+    return bits;
+  }();
+  if constexpr (sizeof(T) >= 4) return hn::TestBit(hn::Set(d, word), hn::LoadU(d, &kBits[first]));
+  word >>= first;
+  return hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&word));
 }
 
 template <typename T>
-void SelectAs(uint32_t first_bit, const Rows& rows) {
+void SelectAs(uint32_t first_bit, Rows rows) {
   const Capped<T> d;
+  constexpr size_t kLanes = hn::MaxLanes(Capped<T>());
   for (size_t row = 0; row < rows.count; ++row) {
     typename Reader<T, Capped<T>>::Splat chosen_splat;
     Reader<T, Capped<T>> chosen(rows.src[0], row, chosen_splat);
@@ -70,10 +91,15 @@ void SelectAs(uint32_t first_bit, const Rows& rows) {
     Reader<T, Capped<T>> otherwise(rows.src[1], row, otherwise_splat);
     const std::byte* bits = rows.src[2].data + row * rows.src[2].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
-      StoreRaw(hn::IfThenElse(MaskAt(d, bits, first_bit + done), chosen.Next(), otherwise.Next()),
-               to + done * sizeof(T), rows.length - done);
-    }
+    const auto next = [&](size_t count) HWY_ATTR __attribute__((always_inline)) {
+      const uint64_t word = ReadElement<uint64_t>(bits) >> first_bit;
+#pragma GCC unroll 4
+      for (size_t lane = 0; lane < count; lane += kLanes, to += kLanes * sizeof(T)) {
+        StoreRaw(hn::IfThenElse(MaskAt(d, word, lane), chosen.Next(), otherwise.Next()), to, count - lane);
+      }
+    };
+    for (size_t words = rows.length / 32; words > 0; --words, bits += 4) next(32);
+    if (rows.length % 32 != 0) next(rows.length % 32);
   }
 }
 
@@ -129,25 +155,43 @@ std::byte* CompressRows(uint32_t element_bytes, const Rows& rows, const std::byt
   return kBySize[__builtin_ctz(element_bytes) - 1](rows, end);
 }
 
-template <typename T>
-void GatherAs(uint32_t table_bytes, const Rows& rows) {
+// Plain loads outrun the gather instruction on most processors. Offsets may change under the destination, so each is
+// kept within the table.
+template <size_t kUnit>
+void GatherAs(uint32_t table_bytes, Rows rows) {
+  constexpr size_t kChunk = 128;
   const hn::ScalableTag<uint32_t> d;
-  const auto scale = hn::Set(d, ReadElement<uint32_t>(rows.src[2].data));
+  const auto scale = ReadElement<uint32_t>(rows.src[2].data);
+  const int shift = std::countr_zero(scale) % 32;
   const auto origin = hn::Set(d, ReadElement<uint32_t>(rows.src[3].data));
-  const auto last = hn::Set(d, table_bytes - sizeof(T));
-  const auto* table = reinterpret_cast<const uint32_t*>(rows.src[0].data);
+  const auto last = hn::Set(d, table_bytes - kUnit);
+  const std::byte* table = rows.src[0].data;
+  HWY_ALIGN uint32_t places[kChunk];
   for (size_t row = 0; row < rows.count; ++row) {
     typename Reader<uint32_t, decltype(d)>::Splat offsets_splat;
     Reader<uint32_t, decltype(d)> offsets(rows.src[1], row, offsets_splat);
     std::byte* to = rows.dst + row * rows.dst_stride;
-    for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
-      // Lanes past the row's end hold anything, and must stay in the table too.
-      const auto at = hn::BitCast(hn::RebindToSigned<decltype(d)>(), hn::Min(offsets.Next() * scale - origin, last));
-      const auto words = hn::GatherOffset(d, table, at);
-      if constexpr (sizeof(T) == 4) {
-        StoreRaw(words, to + done * sizeof(T), rows.length - done);
-      } else {
-        StoreRaw(hn::TruncateTo(hn::Rebind<T, decltype(d)>(), words), to + done * sizeof(T), rows.length - done);
+    for (size_t done = 0; done < rows.length; done += kChunk) {
+      const size_t count = HWY_MIN(rows.length - done, kChunk);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+        const auto bytes =
+            scale >> shift == 1 ? hn::ShiftLeftSame(offsets.Next(), shift) : offsets.Next() * hn::Set(d, scale);
+        hn::Store(hn::Min(bytes - origin, last), d, places + i);
+      }
+      size_t i = 0;
+      const size_t in_fours = kUnit == 4 ? count / 4 * 4 : 0;
+#pragma GCC unroll 4
+      for (; i < in_fours; i += 4, to += 16) {
+        const auto word = [&](size_t lane) { return ReadElement<uint32_t>(table + places[i + lane]); };
+        using Four = uint32_t __attribute__((vector_size(16)));
+        const Four words = {word(0), word(1), word(2), word(3)};
+        std::memcpy(to, &words, sizeof words);
+      }
+#pragma GCC unroll 8
+      for (; i < count; ++i, to += kUnit) {
+        const auto unit = ReadElement<std::array<std::byte, kUnit>>(table + places[i]);
+        std::memcpy(to, &unit, kUnit);
       }
     }
   }
@@ -159,13 +203,15 @@ Spread SpreadOfWords(const uint32_t* words, size_t count) {
   auto lowest = first;
   auto highest = first;
   auto bits = first;
-  for (size_t done = 0; done < count; done += hn::Lanes(d)) {
-    auto next = hn::LoadU(d, words + done);
-    if (count - done < hn::Lanes(d)) next = hn::IfThenElse(hn::FirstN(d, count - done), next, first);
+  const auto take = [&](auto next) HWY_ATTR {
     lowest = hn::Min(lowest, next);
     highest = hn::Max(highest, next);
     bits = hn::Or(bits, next);
-  }
+  };
+  const size_t whole = count - count % hn::Lanes(d);
+#pragma GCC unroll 4
+  for (size_t done = 0; done < whole; done += hn::Lanes(d)) take(hn::LoadU(d, words + done));
+  take(hn::IfThenElse(hn::FirstN(d, count - whole), hn::LoadU(d, words + whole), first));
   HWY_ALIGN uint32_t lanes[hn::MaxLanes(d)];
   hn::Store(bits, d, lanes);
   uint32_t any = 0;
@@ -173,23 +219,9 @@ Spread SpreadOfWords(const uint32_t* words, size_t count) {
   return {hn::GetLane(hn::MinOfLanes(d, lowest)), hn::GetLane(hn::MaxOfLanes(d, highest)), any};
 }
 
-void GatherBlocks(uint32_t table_bytes, const Rows& rows) {
-  const auto scale = ReadElement<uint32_t>(rows.src[2].data);
-  const auto origin = ReadElement<uint32_t>(rows.src[3].data);
-  for (size_t row = 0; row < rows.count; ++row) {
-    const std::byte* offsets = rows.src[1].data + row * rows.src[1].stride;
-    for (size_t block = 0; block < rows.length; ++block) {
-      const uint32_t at =
-          HWY_MIN(ReadElement<uint32_t>(offsets + 4 * block) * scale - origin, table_bytes - kBlockBytes);
-      std::memmove(rows.dst + row * rows.dst_stride + block * kBlockBytes, rows.src[0].data + at, kBlockBytes);
-    }
-  }
-}
-
 void GatherRows(uint32_t element_bytes, uint32_t table_bytes, const Rows& rows) {
-  if (element_bytes == kBlockBytes) return GatherBlocks(table_bytes, rows);
-  constexpr std::array kBySize = {GatherAs<uint8_t>, GatherAs<uint16_t>, GatherAs<uint32_t>};
-  kBySize[__builtin_ctz(element_bytes)](table_bytes, rows);
+  constexpr std::array kBySize = {GatherAs<1>, GatherAs<2>, GatherAs<4>, GatherAs<kBlockBytes>};
+  kBySize[std::min(__builtin_ctz(element_bytes), 3)](table_bytes, rows);
 }
 
 }  // namespace

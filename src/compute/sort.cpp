@@ -5,7 +5,10 @@
 
 #include <hwy/highway.h>
 
+#include <vector>
+
 #include "compute/lanes-inl.h"
+#include "compute/shortcuts.h"
 
 #ifndef BELAY_COMPUTE_SORT_SHARED
 #define BELAY_COMPUTE_SORT_SHARED
@@ -25,12 +28,30 @@ HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
+using Keys = hn::ScalableTag<int32_t>;
+
+template <typename Bits>
+HWY_INLINE auto LoadScores(const std::byte* from) {
+  const auto raw = LoadRaw(hn::Rebind<Bits, Keys>(), from);
+  if constexpr (sizeof(Bits) == 2) {
+    return hn::PromoteTo(hn::RebindToUnsigned<Keys>(), raw);
+  } else {
+    return raw;
+  }
+}
+
+template <typename Bits, class V>
+HWY_INLINE hn::Vec<Keys> KeysOf(V scores) {
+  const auto bits = hn::BitCast(Keys(), hn::ShiftLeft<32 - 8 * sizeof(Bits)>(scores));
+  const auto magnitude = hn::And(bits, hn::Set(Keys(), INT32_MAX));
+  return hn::IfThenElse(hn::Lt(bits, hn::Zero(Keys())), hn::Neg(magnitude), magnitude);
+}
+
 // An element's place is the number of elements that outrank it.
 template <typename Bits>
 void SortRows(const Rows& rows) {
   constexpr size_t kCount = 32;
-  const hn::ScalableTag<int32_t> d;
-  const hn::RebindToUnsigned<decltype(d)> du;
+  const Keys d;
   constexpr size_t kLanes = hn::MaxLanes(d);
   for (size_t row = 0; row < rows.count; ++row) {
     HWY_ALIGN uint32_t scores[kCount];
@@ -39,16 +60,9 @@ void SortRows(const Rows& rows) {
     uint32_t indices[kCount];
     std::memcpy(indices, rows.src[1].data + row * rows.src[1].stride, sizeof indices);
     for (size_t i = 0; i < kCount; i += kLanes) {
-      const auto raw =
-          LoadRaw(hn::Rebind<Bits, decltype(d)>(), rows.src[0].data + row * rows.src[0].stride + i * sizeof(Bits));
-      if constexpr (sizeof(Bits) == 2) {
-        hn::Store(hn::PromoteTo(du, raw), du, scores + i);
-      } else {
-        hn::Store(raw, du, scores + i);
-      }
-      const auto bits = hn::BitCast(d, hn::ShiftLeft<32 - 8 * sizeof(Bits)>(hn::Load(du, scores + i)));
-      const auto magnitude = hn::And(bits, hn::Set(d, INT32_MAX));
-      hn::Store(hn::IfThenElse(hn::Lt(bits, hn::Zero(d)), hn::Neg(magnitude), magnitude), d, keys + i);
+      const auto raw = LoadScores<Bits>(rows.src[0].data + row * rows.src[0].stride + i * sizeof(Bits));
+      hn::Store(raw, hn::RebindToUnsigned<Keys>(), scores + i);
+      hn::Store(KeysOf<Bits>(raw), d, keys + i);
     }
     for (size_t i = 0; i < kCount; i += kLanes) {
       const auto own = hn::Load(d, keys + i);
@@ -68,6 +82,55 @@ void SortRows(const Rows& rows) {
   }
 }
 
+// Candidates are those that beat the worst of the best so far, which is found again whenever they are twice too many.
+template <typename Bits>
+void RankRows(const Instruction& piece, const Pointers& pointers) {
+  constexpr Bits kLowest = sizeof(Bits) == 2 ? 0xfc00 : 0xff800000;
+  const Keys d;
+  const Rows rows = RowsOf(piece, pointers);
+  const size_t wanted = rows.length;
+  const size_t length = piece.src[0].elements();
+  const int32_t lowest_key = hn::GetLane(KeysOf<Bits>(hn::Set(hn::RebindToUnsigned<Keys>(), kLowest)));
+  // A key stands above the complement of its position, so that the earlier of two equals is the larger.
+  std::vector<int64_t> candidates(2 * wanted + hn::Lanes(d));
+  int64_t* const first = candidates.data();
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::byte* scores = rows.src[0].data + row * rows.src[0].stride;
+    int64_t* end = first;
+    auto worst = hn::Set(d, INT32_MIN);
+    for (size_t done = 0; done < piece.src[1].elements(); done += hn::Lanes(d)) {
+      auto keys = hn::Set(d, lowest_key);
+      if (done < length) {
+        keys = hn::IfThenElse(hn::FirstN(d, HWY_MIN(length - done, hn::Lanes(d))),
+                              KeysOf<Bits>(LoadScores<Bits>(scores + done * sizeof(Bits))), keys);
+      }
+      uint64_t better = 0;
+      hn::StoreMaskBits(d, hn::Gt(keys, worst), reinterpret_cast<uint8_t*>(&better));
+      HWY_ALIGN int32_t lanes[hn::MaxLanes(d)];
+      hn::Store(keys, d, lanes);
+      for (; better != 0; better &= better - 1) {
+        const size_t lane = __builtin_ctzll(better);
+        *end++ = int64_t{lanes[lane]} << 32 | static_cast<uint32_t>(~(done + lane));
+      }
+      if (end < first + 2 * wanted) continue;
+      std::nth_element(first, first + wanted - 1, end, std::greater());
+      end = first + wanted;
+      worst = hn::Set(d, static_cast<int32_t>(end[-1] >> 32));
+    }
+    std::sort(first, end, std::greater());
+    for (size_t i = 0; i < wanted; ++i) {
+      const size_t at = ~static_cast<uint32_t>(first[i]);
+      const Record record = {at < length ? ReadElement<Bits>(scores + at * sizeof(Bits)) : kLowest,
+                             ReadElement<uint32_t>(rows.src[1].data + row * rows.src[1].stride + 4 * at)};
+      std::memcpy(rows.dst + row * rows.dst_stride + i * sizeof record, &record, sizeof record);
+    }
+  }
+}
+
+void RankByType(const Instruction& piece, const Pointers& pointers) {
+  (piece.src[0].type == Type::kHalf ? RankRows<uint16_t> : RankRows<uint32_t>)(piece, pointers);
+}
+
 void SortByType(Type type, const Rows& rows) { (type == Type::kHalf ? SortRows<uint16_t> : SortRows<uint32_t>)(rows); }
 
 }  // namespace
@@ -82,10 +145,11 @@ namespace {
 // keys after the heads are ready beforehand, so that each choice waits only for the one before it.
 class Merger {
  public:
-  Merger(const Instruction& merge, const Pointers& pointers) : shift_(merge.dst.type == Type::kHalf ? 16 : 0) {
+  Merger(const Instruction& merge, const Pointers& pointers, uint32_t run = 0)
+      : shift_(merge.dst.type == Type::kHalf ? 16 : 0) {
     for (int list = 0; list < merge.sources; ++list) {
-      lists_[list].next = pointers.src[list];
-      lists_[list].end = pointers.src[list] + merge.src[list].bytes;
+      lists_[list].next = pointers.src[list] + run * merge.src[list].stride[0];
+      lists_[list].end = lists_[list].next + merge.src[list].bytes;
       lists_[list].following = Key(list, 1);
     }
   }
@@ -134,15 +198,21 @@ class Merger {
 }  // namespace
 
 HWY_EXPORT(SortByType);
+HWY_EXPORT(RankByType);
+
+void Rank(const Instruction& piece, const Pointers& pointers) { HWY_DYNAMIC_DISPATCH(RankByType)(piece, pointers); }
 
 void Sort32(Type type, const Rows& rows) { HWY_DYNAMIC_DISPATCH(SortByType)(type, rows); }
 
+// Each run of the destination is a merge of its own.
 void Merge(const Instruction& merge, const Pointers& pointers) {
-  std::byte* to = pointers.dst;
-  Merger(merge, pointers).ForEach([&, end = to + merge.dst.bytes](const std::byte* record, int, bool) {
-    std::memmove(to, record, sizeof(Record));
-    return (to += sizeof(Record)) < end;
-  });
+  for (uint32_t run = 0; run < merge.dst.count[0]; ++run) {
+    std::byte* to = pointers.dst + run * merge.dst.stride[0];
+    Merger(merge, pointers, run).ForEach([&, end = to + merge.dst.bytes](const std::byte* record, int, bool) {
+      std::memmove(to, record, sizeof(Record));
+      return (to += sizeof(Record)) < end;
+    });
+  }
 }
 
 std::array<uint32_t, 4> MergeUntilExhausted(const Instruction& merge, const Pointers& pointers) {

@@ -1,98 +1,10 @@
 // The vector unit's instructions on every Highway target, against scalar arithmetic.
-#include <algorithm>
-#include <bit>
-#include <cmath>
-#include <cstring>
 #include <numeric>
-#include <random>
 
-#include "compute/compute.h"
-#include "compute/targets.h"
+#include "compute/arrays.h"
 
 namespace belay::compute {
 namespace {
-
-using enum Op;
-using enum Type;
-
-constexpr std::array kReals = {kHalf, kBfloat16, kFloat};
-constexpr std::array kIntegers = {kInt8, kUint8, kInt16, kUint16, kInt32, kUint32, kInt64, kUint64};
-constexpr std::array<size_t, 4> kLengths = {1, 7, 64, 333};
-constexpr std::byte kUntouched{0xa5};
-
-std::mt19937_64 random_bits(1);
-
-// Elements of one type, followed by slack that no instruction may write.
-struct Array {
-  Type type;
-  size_t count;
-  std::vector<std::byte> bytes = std::vector(count * SizeOf(type) + kReadSlack, kUntouched);
-
-  uint64_t bits(size_t i) const {
-    uint64_t value = 0;
-    std::memcpy(&value, &bytes[i * SizeOf(type)], SizeOf(type));
-    return value;
-  }
-  void SetBits(size_t i, uint64_t value) { std::memcpy(&bytes[i * SizeOf(type)], &value, SizeOf(type)); }
-  bool bit(size_t i) const { return (std::to_integer<int>(bytes[i / 8]) >> i % 8 & 1) != 0; }
-
-  __int128_t integer(size_t i) const {
-    const int unused = 64 - 8 * static_cast<int>(SizeOf(type));
-    return IsSigned(type) ? __int128_t{static_cast<int64_t>(bits(i) << unused) >> unused} : __int128_t{bits(i)};
-  }
-  double real(size_t i) const {
-    if (!IsFloat(type)) return static_cast<double>(integer(i));
-    if (type == kHalf) return static_cast<float>(Half::FromBits(bits(i)));
-    return std::bit_cast<float>(static_cast<uint32_t>(bits(i) << (type == kFloat ? 0 : 16)));
-  }
-  void Set(size_t i, double value) {
-    SetBits(i, type == kHalf       ? Half(value).bits()
-               : type == kBfloat16 ? Bfloat16(value).bits()
-               : type == kFloat    ? BitsOf(static_cast<float>(value))
-                                   : static_cast<uint64_t>(static_cast<int64_t>(value)));
-  }
-
-  Operand operand() const { return Operand::In(Space::kUb, type, Region::Of(0, count * SizeOf(type))); }
-  bool SlackIsIntact() const {
-    return std::all_of(bytes.end() - kReadSlack, bytes.end(), [](std::byte one) { return one == kUntouched; });
-  }
-};
-
-double Rounded(Type type, double value) {
-  Array one = {type, 1};
-  one.Set(0, value);
-  return one.real(0);
-}
-
-// A third each of special values, moderate ones, and any bits at all.
-Array Random(Type type, size_t count) {
-  constexpr std::array<double, 12> kSpecial = {0, -0.0, 1, -1, 2, -2, 0.5, INFINITY, -INFINITY, NAN, 6e-8, 1e-40};
-  Array array = {type, count};
-  for (size_t i = 0; i < count; ++i) {
-    const uint64_t choice = random_bits() % 3;
-    if (choice == 0) array.Set(i, kSpecial[random_bits() % (IsFloat(type) ? kSpecial.size() : 6)]);
-    if (choice == 1) array.Set(i, std::uniform_real_distribution(-20.0, 20.0)(random_bits));
-    if (choice == 2) array.SetBits(i, random_bits());
-  }
-  return array;
-}
-
-void RunOn(const Instruction& instruction, Array& dst, std::initializer_list<const Array*> sources) {
-  Pointers pointers = {dst.bytes.data(), {}};
-  std::ranges::transform(sources, pointers.src.begin(), [](const Array* one) { return one->bytes.data(); });
-  Execute(instruction, pointers);
-  EXPECT_TRUE(dst.SlackIsIntact());
-}
-
-testing::AssertionResult Near(Type type, double got, double want, double ulps) {
-  const double rounded = Rounded(type, want);
-  const int mantissa = type == kHalf ? 10 : type == kBfloat16 ? 7 : 23;
-  const double ulp = std::ldexp(1.0, std::max(std::ilogb(want), type == kHalf ? -14 : -126) - mantissa);
-  if (std::isnan(want) ? std::isnan(got) : got == rounded || std::abs(got - want) <= ulps * ulp) {
-    return testing::AssertionSuccess();
-  }
-  return testing::AssertionFailure() << got << " is not " << want;
-}
 
 double Larger(double a, double b) { return std::isnan(a) || std::isnan(b) ? NAN : std::max(a, b); }
 
@@ -278,33 +190,58 @@ double TreeReduce(Op op, const Array& values) {
 TEST(Reduce, RoundsEachNodeOfATree) {
   ForEachTarget([] {
     for (const Type type : kReals) {
-      for (const size_t length : kLengths) {
-        Array values = {type, length}, dst = {type, 1};
-        for (size_t i = 0; i < length; ++i) values.Set(i, std::uniform_real_distribution(0.9, 1.1)(random_bits));
+      for (const size_t length : {1, 7, 20, 64, 333}) {
+        const uint32_t rows = 1 + random_bits() % 20;
+        Array values = {type, rows * length}, dst = {type, rows};
+        for (size_t i = 0; i < values.count; ++i) values.Set(i, std::uniform_real_distribution(0.9, 1.1)(random_bits));
         for (const Op op : {kReduceSum, kReduceProduct}) {
-          RunOn({op, Pipe::kV, dst.operand(), values.operand()}, dst, {&values});
-          EXPECT_EQ(dst.real(0), TreeReduce(op, values)) << Name(type) << " " << length;
+          RunOn({op, Pipe::kV, dst.InRows(rows), values.InRows(rows)}, dst, {&values});
+          for (size_t row = 0; row < rows; ++row)
+            ASSERT_EQ(dst.real(row), TreeReduce(op, values.Row(row, length))) << Name(type) << " " << length;
         }
       }
     }
   });
 }
 
-TEST(Reduce, FindsTheFirstExtremeOrNan) {
+// Some rows have no NaN, and some have one sign or only zeros.
+Array RandomRows(Type type, size_t rows, size_t length) {
+  Array values = Random(type, rows * length);
+  for (size_t i = 0; i < values.count && IsFloat(type); ++i) {
+    const double x = values.real(i), number = std::isnan(x) ? 1 : x;
+    values.Set(i, std::array{x, number, std::abs(number), -std::abs(number), std::copysign(0.0, x)}[i / length % 5]);
+  }
+  return values;
+}
+
+TEST(Reduce, FindsTheFirstExtremeOrNanInRowsAndColumns) {
+  constexpr uint32_t kRows = 35;
   ForEachTarget([] {
     for (const Type type : {kHalf, kFloat, kInt8, kUint8, kInt16, kUint32, kInt64}) {
-      for (const size_t length : {1, 3, 7, 9, 64, 333}) {
-        const Array values = Random(type, length);
+      for (const uint32_t length : {1, 3, 7, 9, 64, 333}) {
+        const Array all = RandomRows(type, kRows, length);
+        Array turned = all, value = {type, kRows}, index = {kUint32, kRows}, in_column = value;
+        for (size_t i = 0; i < all.count; ++i) turned.SetBits(i % length * kRows + i / length, all.bits(i));
         for (const double sign : {1.0, -1.0}) {
-          size_t best = 0;
-          for (size_t i = 0; i < length && !std::isnan(values.real(best)); ++i) {
-            if (!(sign * values.real(i) <= sign * values.real(best))) best = i;
+          RunOn({sign > 0 ? kReduceMax : kReduceMin, Pipe::kV, value.InRows(kRows), all.InRows(kRows)}, value, {&all});
+          RunOn({sign > 0 ? kArgMax : kArgMin, Pipe::kV, index.InRows(kRows), all.InRows(kRows)}, index, {&all});
+          Instruction down(kConvert, Pipe::kV, in_column.operand(), turned.InRows(length));
+          down.kernel = sign > 0 ? LocateLargest : LocateSmallest;
+          RunOn(down, in_column, {&turned});
+          for (size_t row = 0; row < kRows; ++row) {
+            const Array values = all.Row(row, length);
+            size_t best = 0;
+            double extreme = values.real(0);
+            for (size_t i = 0; i < length && !std::isnan(extreme); ++i) {
+              if (!(sign * values.real(i) <= sign * extreme)) extreme = values.real(best = i);
+              if (values.real(i) == extreme && !std::signbit(sign * values.real(i))) extreme = values.real(i);
+            }
+            ASSERT_TRUE(std::isnan(extreme)
+                            ? std::isnan(value.real(row))
+                            : std::bit_cast<int64_t>(value.real(row)) == std::bit_cast<int64_t>(extreme));
+            ASSERT_EQ(index.bits(row), best) << Name(type) << " " << length;
+            ASSERT_TRUE(SizeOf(type) == 1 || in_column.bits(row) == best) << Name(type) << " " << length;
           }
-          Array value = {type, 1}, index = {kUint32, 1};
-          RunOn({sign > 0 ? kReduceMax : kReduceMin, Pipe::kV, value.operand(), values.operand()}, value, {&values});
-          RunOn({sign > 0 ? kArgMax : kArgMin, Pipe::kV, index.operand(), values.operand()}, index, {&values});
-          EXPECT_TRUE(std::isnan(values.real(best)) ? std::isnan(value.real(0)) : value.real(0) == values.real(best));
-          EXPECT_EQ(index.bits(0), best) << Name(type) << " " << length;
         }
       }
     }
@@ -404,6 +341,81 @@ TEST(Sort, IsDescendingAndStableThroughAMerge) {
       std::ranges::stable_sort(order, std::greater(), [&](uint32_t i) { return scores.real(i); });
       for (size_t i = 0; i < order.size(); ++i)
         ASSERT_EQ(merged.bits(i), uint64_t{order[i]} << 32 | scores.bits(order[i]));
+    }
+  });
+}
+
+TEST(Shortcuts, RankIsTheStartOfAStableSort) {
+  ForEachTarget([] {
+    for (const Type type : {kHalf, kFloat}) {
+      for (const size_t wanted : {1, 8, 100, 150}) {
+        Array scores = Random(type, 2 * 150), records = {kUint64, 2 * wanted};
+        for (size_t i = 0; i < scores.count; ++i) scores.Set(i, std::isnan(scores.real(i)) ? 3 : scores.real(i));
+        const Array indices = Random(kUint32, 2 * 160);
+        RunKernel(Rank, 2, records, {&scores, &indices});
+        for (size_t row = 0; row < 2; ++row) {
+          std::vector<size_t> order(150);
+          std::iota(order.begin(), order.end(), 0);
+          std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return scores.real(150 * row + i); });
+          for (size_t i = 0; i < wanted; ++i) {
+            ASSERT_EQ(records.bits(wanted * row + i),
+                      indices.bits(160 * row + order[i]) << 32 | scores.bits(150 * row + order[i]));
+          }
+        }
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, WeaveUnweaveAndSumNeighbours) {
+  ForEachTarget([] {
+    for (const Type type : {kUint8, kHalf, kFloat, kInt64}) {
+      for (const size_t length : kLengths) {
+        const std::array from = {Random(type, 3 * length), Random(type, 3 * length)};
+        for (const size_t period : {2, 4}) {
+          Array woven = {type, 3 * length * period}, back = {type, 3 * length};
+          period == 2 ? RunKernel(Weave, 3, woven, {&from[0], &from[1]})
+                      : RunKernel(Weave, 3, woven, {&from[0], &from[1], &from[1], &from[1]});
+          for (size_t i = 0; i < woven.count; ++i) ASSERT_EQ(woven.bits(i), from[i % period != 0].bits(i / period));
+          Instruction pick(kCopy, Pipe::kV, back.InRows(3), woven.InRows(3), Operand::Immediate(kUint32, period));
+          pick.kernel = Unweave;
+          RunOn(pick, back, {&woven});
+          ASSERT_EQ(back.bytes, from[0].bytes);
+          if (period == 4 || !IsFloat(type)) continue;
+          RunKernel(SumNeighbours, 3, back, {&woven});
+          for (size_t i = 0; i < back.count; ++i)
+            ASSERT_TRUE(Near(type, back.real(i), from[0].real(i) + from[1].real(i), 0));
+        }
+      }
+    }
+  });
+}
+
+TEST(Shortcuts, ScalingRoundsAfterEachStep) {
+  constexpr std::array<ScalingForm, 6> kForms = {{{kInt8, kFloat, kHalf, 2, {kMul, kAdd}},
+                                                  {kUint8, kFloat, kFloat, 2, {kMul, kAdd}},
+                                                  {kBfloat16, kInt32, kFloat, 2, {kAdd, kMul}},
+                                                  {kHalf, kInt8, kHalf, 2, {kAdd, kMul}},
+                                                  {kFloat, kInt16, kFloat, 2, {kSub, kMul}},
+                                                  {kHalf, kFloat, kFloat, 3, {kMul, kMul, kAdd}}}};
+  ForEachTarget([&] {
+    for (const ScalingForm& form : kForms) {
+      const Array x = Random(form.from, 3 * 333);
+      const std::array factors = {Random(form.work, x.count), Random(form.work, x.count), Random(form.work, x.count)};
+      Array dst = {form.to, x.count};
+      RunKernel(FindScaling(form), 3, dst, {&x, &factors[0], &factors[1], &factors[2]});
+      for (size_t i = 0; i < x.count; ++i) {
+        double want = Rounded(form.work, x.real(i));
+        for (size_t step = 0; step < form.steps; ++step) {
+          const double by = factors[step].real(i);
+          want = Rounded(form.work, form.ops[step] == kMul   ? want * by
+                                    : form.ops[step] == kAdd ? want + by
+                                                             : want - by);
+        }
+        const double lowest = IsSigned(form.to) ? -128 : 0;
+        if (!IsFloat(form.to)) want = std::isnan(want) ? 0 : std::clamp(std::rint(want), lowest, lowest + 255);
+        ASSERT_TRUE(Near(form.to, dst.real(i), want, 0)) << Name(form.to) << " from " << Name(form.from);
+      }
     }
   });
 }
