@@ -63,7 +63,7 @@ bool CoreChecker::MayBeInLogs(const Probe& probe, const Clock& known) {
       if (logs[use] && logs[use]->MayOverlap(probe.bounds)) return true;
     }
   }
-  return false;
+  return MayMeetGather(probe, known);
 }
 
 void CoreChecker::ReportRaces(const Probe& probe, const Clock& known, HotRegions::Slot* slot) {
@@ -93,6 +93,9 @@ void CoreChecker::CheckDirtyLines(const Probe& probe) {
 }
 
 void CoreChecker::Execute(const Instruction& instruction, const machine::Placements& placements) {
+  if (instruction.op == Op::kGather && instruction.src[0].space == Space::kUb) [[unlikely]] {
+    return ExecuteGather(instruction, placements);
+  }
   if (pending_load_) Synchronize();
   ++instructions_;
   const Pipe pipe = instruction.pipe;

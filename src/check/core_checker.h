@@ -5,6 +5,7 @@
 
 #include "check/access_log.h"
 #include "check/definedness.h"
+#include "check/gathered_blocks.h"
 #include "check/hot_regions.h"
 #include "check/scalar_cache.h"
 #include "check/signal_board.h"
@@ -130,7 +131,11 @@ class CoreChecker final : public machine::Observer {
     return ordering_.known(instruction.pipe)
         .Joined(order::Clock::Only(instruction.pipe, IsFenced(instruction) ? order::kNever : 0));
   }
+  bool MayMeetGather(const Probe& probe, const order::Clock& known) const {
+    return probe.space == Space::kUb && probe.use != Use::kRead && gathered_.MayOverlap(probe.bounds, known[Pipe::kV]);
+  }
 
+  void ExecuteGather(const Instruction& gather, const machine::Placements& placements);
   template <typename Visit>
   void ForEachHazard(const Probe& probe, const order::Clock& known, Visit visit);
   void FindSlots(const Instruction& instruction, const machine::Placements& placements);
@@ -174,6 +179,7 @@ class CoreChecker final : public machine::Observer {
   const bool auto_sync_;
   const bool orders_vector_work_;
   std::array<Memory, kOnChipSpaces + 1> memories_;
+  GatheredBlocks gathered_;
   Definedness definedness_;
   // A slot whose `defined_in` is this is wholly defined. It moves on whenever bytes may have become undefined.
   uint64_t era_ = 1;
@@ -215,6 +221,7 @@ template <typename Visit>
 inline void CoreChecker::ForEachHazard(const Probe& probe, const order::Clock& known, Visit visit) {
   Memory& state = memory(probe.space);
   if (state.hot) state.hot->ForEachHazard(probe.region, probe.bounds, probe.use, known, visit);
+  if (MayMeetGather(probe, known)) gathered_.ForEachOverlap(probe.region, known[Pipe::kV], visit);
   const order::Clock& last = probe.use == Use::kRead ? state.last_write : state.last_use;
   for (uint32_t late = known.LanesBehind(last); late != 0; late &= late - 1) {
     const int pipe = std::countr_zero(late);

@@ -26,6 +26,7 @@ inline bool CoreChecker::CheckScalar(const Probe& probe) {
   machine::Pipes& pipes = core_.pipes();
   if (pipes.stalled()) [[unlikely]] {
     pipes.ForEachQueued([&](const Instruction& queued, const report::Site* site) {
+      if (queued.role == Role::kShortcut) return;
       const auto test = [&](const Operand& operand, Use use) {
         if (operand.space != probe.space || !Conflict(use, probe.use)) return;
         const std::optional<Range> shared = belay::SharedBytes(operand, probe.region);

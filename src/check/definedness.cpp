@@ -26,10 +26,17 @@ inline bool AllSet(const std::vector<uint64_t>& bits, uint64_t begin, uint64_t e
 }
 
 void Assign(std::vector<uint64_t>& bits, uint64_t begin, uint64_t end, bool value) {
-  ForEachWord(begin, end, [words = bits.data(), value](uint64_t word, uint64_t mask) {
+  const auto assign = [words = bits.data(), value](uint64_t word, uint64_t mask) {
     words[word] = value ? words[word] | mask : words[word] & ~mask;
     return true;
-  });
+  };
+  constexpr uint64_t kLong = 8 * 64;
+  if (begin + kLong < end) {
+    const uint64_t first = CeilDiv(begin, 64), last = end / 64;
+    std::memset(&bits[first], value ? 0xff : 0, (last - first) * sizeof(uint64_t));
+    ForEachWord(std::exchange(begin, 64 * last), 64 * first, assign);
+  }
+  ForEachWord(begin, end, assign);
 }
 
 uint64_t FirstEqual(const std::vector<uint64_t>& bits, uint64_t begin, uint64_t end, bool value) {
@@ -163,6 +170,8 @@ std::optional<Definedness::Leak> Definedness::Flow(const Instruction& instructio
     SpreadThroughMmad(instruction);
   } else if (instruction.op == Op::kGather || instruction.op == Op::kCompress) {
     SpreadToChosen(instruction, placements);
+  } else if (instruction.op == Op::kScatter) {
+    SpreadThroughScatter(instruction, placements);
   } else if (instruction.op == Op::kSelect) {
     for (const Hole& hole : holes_) SpreadThroughSelect(instruction, hole, placements.src[2].host);
   } else if (instruction.op == Op::kAnd && holes_.front().source == holes_.back().source && !instruction.src[0].splat &&
@@ -271,6 +280,21 @@ void Definedness::SpreadToChosen(const Instruction& instruction, const machine::
       next += size;
     }
   });
+}
+
+// Of equal indices, the last decides.
+void Definedness::SpreadThroughScatter(const Instruction& scatter, const machine::Placements& placements) {
+  const Operand& values = scatter.src[0];
+  const uint64_t size = SizeOf(values.type);
+  const uint64_t index_size = SizeOf(scatter.src[1].type);
+  DefinedBytes& target = in(scatter.dst.space);
+  for (uint64_t lane = 0; lane < values.elements(); ++lane) {
+    uint64_t index = 0;
+    std::memcpy(&index, placements.src[1].host + lane * index_size, index_size);
+    const uint64_t from = values.address + lane * size;
+    const uint64_t to = scatter.dst.address + index * size;
+    in(values.space).None({from, from + 1}) ? target.Undefine({to, to + size}) : target.Define({to, to + size});
+  }
 }
 
 // A hole in A spoils a row of C, and one in B or the bias a column. Padding along k is never read.

@@ -56,6 +56,7 @@ class Definedness {
   void SpreadThroughSelect(const Instruction& select, const Hole& hole, const std::byte* bits);
   void SpreadThroughAnd(const Instruction& instruction, const Hole& hole, const std::byte* mask);
   void SpreadToChosen(const Instruction& instruction, const machine::Placements& placements);
+  void SpreadThroughScatter(const Instruction& scatter, const machine::Placements& placements);
   void SpreadThroughMmad(const Instruction& mmad);
 
   std::array<DefinedBytes, kOnChipSpaces> spaces_;

@@ -1,6 +1,7 @@
 // The high-level API's calls along an axis: reductions, prefix sums, TopK, broadcasts, padding and transposes.
+#include "compute/shortcuts.h"
 #include "lower/matrix.h"
-#include "lower/workbench.h"
+#include "lower/serve.h"
 
 namespace belay {
 
@@ -21,6 +22,50 @@ void SumDownColumns(const Value& x, bool by_halves) {
       bench.Issue(Op::kAdd, later, later, x.Rows(first - 1, 1));
     }
   }
+}
+
+constexpr uint32_t kRun = 32;  // scores that the chip sorts at once
+
+// As the chip does it, for the timer.
+void RankBySorting(const Value& best, const Value& places, const Value& all, const Value& numbers, bool largest) {
+  Workbench& bench = *all.bench;
+  const uint32_t columns = numbers.columns, k = best.columns;
+  const auto oriented = [&](const Value& x) { return largest ? x : Apply(Op::kNeg, x); };
+  const Value scores = Expanded(bench.Scalar(all.type, -__builtin_inf()), 1, columns);
+  const Value room = bench.Fresh(Type::kUint64, 2, columns);
+  for (uint32_t row = 0; row < all.rows; ++row) {
+    bench.Assign(scores.Columns(0, all.columns), oriented(all.Rows(row, 1)));
+    const Value own = numbers.Rows(numbers.rows > 1 ? row : 0, 1);
+    const uint64_t records = SortRuns(bench.pieces(), scores.Reshaped(columns / kRun, kRun).operand(),
+                                      own.Reshaped(columns / kRun, kRun).operand(), room.address)
+                                 .address;
+    const auto field = [&](Type type, uint64_t offset) {
+      return Value{&bench, Space::kLatch, type, records + offset, k, 1, sizeof(uint64_t), nullptr};
+    };
+    bench.Assign(best.Rows(row, 1).Reshaped(k, 1), oriented(field(all.type, 0)));
+    bench.Assign(places.Rows(row, 1).Reshaped(k, 1), field(Type::kInt32, sizeof(int32_t)));
+  }
+}
+
+void RankAtOnce(const Value& best, const Value& places, const Value& all, const Value& numbers, bool largest) {
+  Workbench& bench = *all.bench;
+  const Value records = bench.Fresh(Type::kUint64, all.rows, best.columns);
+  // Unwritten scores travel as through the last step of a sort.
+  Instruction rank(all.columns == kRun && numbers.columns == kRun ? Op::kSort32 : Op::kMerge, Pipe::kV,
+                   records.operand(), (largest ? all : Apply(Op::kNeg, all)).operand(),
+                   numbers.Over(all.rows, numbers.columns));
+  rank.kernel = compute::Rank;
+  bench.pieces().Issue(rank);
+  for (const Value* to : {&best, &places}) {
+    const auto field = [&](const Value& rows, uint64_t offset, uint64_t step) {
+      return Operand::In(
+          rows.space, to->type,
+          Region::Of(rows.address + offset, SizeOf(to->type), {rows.columns, step}, {rows.rows, rows.pitch}));
+    };
+    bench.pieces().IssueJoined({Op::kCopy, Pipe::kV, field(*to, 0, SizeOf(to->type)),
+                                field(records, to == &best ? 0 : sizeof(int32_t), sizeof(uint64_t))});
+  }
+  if (!largest) bench.Issue(Op::kNeg, best, best, best);
 }
 
 // A matrix of each batch and head, on one side of a transposition.
@@ -61,12 +106,8 @@ struct Heads {
   static uint64_t Pad(uint64_t length) { return RoundUp(length, kFractalRows); }
 };
 
-}  // namespace
-
-void ReduceAxis(Call call, const Reduction& reduction, const Local& dst, const Local& src, const Grid2d& shape,
-                const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerReduction(Core& core, const Reduction& reduction, const Local& dst, const Local& src, const Grid2d& shape,
+                    const Local* scratch) {
   const bool extreme = reduction.op == Op::kReduceMax || reduction.op == Op::kReduceMin;
   CheckType(core, src.type, extreme ? kReals | Types{Type::kUint8} : kReals);
   if (shape.valid > shape.columns || shape.columns % BlockElements(src.type) != 0) {
@@ -78,6 +119,43 @@ void ReduceAxis(Call call, const Reduction& reduction, const Local& dst, const L
   Value result = reduction.across ? EachColumn(reduction.op, x) : EachRow(reduction.op, x);
   if (reduction.average) result = std::move(result) * (1.0 / (reduction.across ? shape.rows : shape.valid));
   bench.Assign(bench.Out(dst, result.rows, result.columns), result);
+}
+
+void LowerBroadcast(Core& core, const Local& dst, const Grid2d& to, const Local& src, const Grid2d& from,
+                    const Local* scratch) {
+  if ((from.rows != 1 && from.rows != to.rows) || (from.columns != 1 && from.columns != to.columns)) {
+    core.Fail(Kind::kOperand, "cannot stretch [{}, {}] to [{}, {}]", from.rows, from.columns, to.rows, to.columns);
+  }
+  if (from.rows < to.rows && from.columns > 1 && from.columns % BlockElements(src.type) != 0) {
+    core.Error(Kind::kMisaligned, "repeats a row of {} elements, which must be whole 32-byte blocks", from.columns);
+  }
+  Workbench bench(core, scratch);
+  const Value source = bench.In(src, from.rows, from.columns);
+  const Value result = bench.Out(dst, to.rows, to.columns);
+  bench.Stage(result, source, [&](const Value& rows) { bench.Assign(result, rows); });
+}
+
+void LowerPadding(Core& core, const Local& dst, uint32_t dst_columns, const Local& src, const Grid2d& shape,
+                  uint32_t left, uint32_t right, double value, const Local* scratch) {
+  CheckType(core, dst.type, kWords);
+  if (shape.valid > shape.columns || left + shape.valid + right > dst_columns) {
+    core.Fail(Kind::kOperand, "cannot fit {} + {} + {} columns in {}", left, shape.valid, right, dst_columns);
+  }
+  Workbench bench(core, scratch);
+  const Value source = bench.In(src, shape.rows, shape.columns);
+  const Value result = bench.Out(dst, shape.rows, dst_columns);
+  const uint32_t kept = std::min(shape.columns, dst_columns - left);
+  bench.Stage(result, source,
+              [&](const Value& rows) { bench.Assign(result.Columns(left, kept), rows.Columns(0, kept)); });
+  bench.Assign(result.Columns(0, left), bench.Scalar(dst.type, value));
+  bench.Assign(result.Columns(left + shape.valid, right), bench.Scalar(dst.type, value));
+}
+
+}  // namespace
+
+void ReduceAxis(Call call, const Reduction& reduction, const Local& dst, const Local& src, const Grid2d& shape,
+                const Local* scratch) {
+  Serve<LowerReduction>(call, reduction, dst, src, shape, scratch);
 }
 
 void SumDifferingBits(Call call, const Local& dst, const Local& left, const Local& right, uint32_t count,
@@ -110,7 +188,6 @@ void SumPrefixes(Call call, const Local& dst, const Local* last_row, const Local
 
 void RankRows(Call call, const Local& values, const Local& indices, const Local& src, const Ranking& ranking,
               const Local* scratch) {
-  constexpr uint32_t kRun = 32;
   Core& core = Core::Enter(call);
   if (!core.Runs(CoreKind::kVector)) return;
   const uint32_t rows = ranking.shape.rows, columns = ranking.shape.columns, valid = ranking.shape.valid;
@@ -126,28 +203,14 @@ void RankRows(Call call, const Local& values, const Local& indices, const Local&
   };
   const Value best = out(values);
   const Value places = out(indices);
-  const auto oriented = [&](const Value& x) { return ranking.largest ? x : Apply(Op::kNeg, x); };
   const Value all = bench.In(src, rows, valid, columns);
-  const Value scores = Expanded(bench.Scalar(src.type, -__builtin_inf()), 1, columns);
   const Value numbers = ranking.indices != nullptr ? bench.In(*ranking.indices, ranking.packed ? rows : 1, columns)
                                                    : bench.Fresh(Type::kInt32, 1, columns);
   if (ranking.indices == nullptr) {
     bench.pieces().Issue({Op::kIota, Pipe::kV, numbers.operand(), Operand::Immediate(Type::kInt32, 0),
                           Operand::Immediate(Type::kInt32, 1)});
   }
-  const Value room = bench.Fresh(Type::kUint64, 2, columns);
-  for (uint32_t row = 0; row < rows; ++row) {
-    bench.Assign(scores.Columns(0, valid), oriented(all.Rows(row, 1)));
-    const Value own = numbers.Rows(numbers.rows > 1 ? row : 0, 1);
-    const uint64_t records = SortRuns(bench.pieces(), scores.Reshaped(columns / kRun, kRun).operand(),
-                                      own.Reshaped(columns / kRun, kRun).operand(), room.address)
-                                 .address;
-    const auto field = [&](Type type, uint64_t offset) {
-      return Value{&bench, Space::kLatch, type, records + offset, k, 1, sizeof(uint64_t), nullptr};
-    };
-    bench.Assign(best.Rows(row, 1).Reshaped(k, 1), oriented(field(src.type, 0)));
-    bench.Assign(places.Rows(row, 1).Reshaped(k, 1), field(Type::kInt32, sizeof(int32_t)));
-  }
+  (core.tracer() != nullptr ? RankBySorting : RankAtOnce)(best, places, all, numbers, ranking.largest);
   if (ranking.finished == nullptr) return;
   const Value finished = Expanded(bench.In(*ranking.finished, 1, rows), 1, rows);
   const std::byte* flags = Settled(core, Pipe::kV, finished.operand());
@@ -158,34 +221,12 @@ void RankRows(Call call, const Local& values, const Local& indices, const Local&
 
 void BroadcastRows(Call call, const Local& dst, const Grid2d& to, const Local& src, const Grid2d& from,
                    const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  if ((from.rows != 1 && from.rows != to.rows) || (from.columns != 1 && from.columns != to.columns)) {
-    core.Fail(Kind::kOperand, "cannot stretch [{}, {}] to [{}, {}]", from.rows, from.columns, to.rows, to.columns);
-  }
-  if (from.rows < to.rows && from.columns > 1 && from.columns % BlockElements(src.type) != 0) {
-    core.Error(Kind::kMisaligned, "repeats a row of {} elements, which must be whole 32-byte blocks", from.columns);
-  }
-  Workbench bench(core, scratch);
-  const Value source = bench.In(src, from.rows, from.columns);
-  bench.Assign(bench.Out(dst, to.rows, to.columns), Expanded(source, from.rows, from.columns));
+  Serve<LowerBroadcast>(call, dst, to, src, from, scratch);
 }
 
 void RepadRows(Call call, const Local& dst, uint32_t dst_columns, const Local& src, const Grid2d& shape, uint32_t left,
                uint32_t right, double value, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  CheckType(core, dst.type, kWords);
-  if (shape.valid > shape.columns || left + shape.valid + right > dst_columns) {
-    core.Fail(Kind::kOperand, "cannot fit {} + {} + {} columns in {}", left, shape.valid, right, dst_columns);
-  }
-  Workbench bench(core, scratch);
-  const Value rows = Expanded(bench.In(src, shape.rows, shape.columns), shape.rows, shape.columns);
-  const Value result = bench.Out(dst, shape.rows, dst_columns);
-  const uint32_t kept = std::min(shape.columns, dst_columns - left);
-  bench.Assign(result.Columns(left, kept), rows.Columns(0, kept));
-  bench.Assign(result.Columns(0, left), bench.Scalar(dst.type, value));
-  bench.Assign(result.Columns(left + shape.valid, right), bench.Scalar(dst.type, value));
+  Serve<LowerPadding>(call, dst, dst_columns, src, shape, left, right, value, scratch);
 }
 
 void TransposeHeads(Call call, const Local& dst, const Local& src, uint32_t scene, const uint32_t shape[4],

@@ -1,5 +1,5 @@
 // The high-level API's elementwise calls: maths, activations, quantisation and masks.
-#include "lower/workbench.h"
+#include "lower/serve.h"
 
 namespace belay {
 
@@ -89,12 +89,9 @@ Value Factor(Workbench& bench, const Term& term, Type type, const Scaling& scali
   return As(type, bench.In(*term.tensor, scaling.groups, valid).Rows(group, 1));
 }
 
-}  // namespace
-
-void Evaluate(Call call, Formula formula, double parameter, const Local& dst, const Term& x, const Term& y,
-              uint32_t count, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector) || count == 0) return;
+void LowerFormula(Core& core, Formula formula, double parameter, const Local& dst, const Term& x, const Term& y,
+                  uint32_t count, const Local* scratch) {
+  if (count == 0) return;
   CheckType(core, dst.type, TypesOf(formula, parameter));
   const Type type = IsFloat(dst.type) ? Type::kFloat : dst.type;
   Workbench bench(core, scratch);
@@ -115,31 +112,17 @@ void Evaluate(Call call, Formula formula, double parameter, const Local& dst, co
   }
 }
 
-void WriteProgression(Call call, const Local& dst, uint64_t first_bits, uint64_t step_bits, int32_t count) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
-  CheckArithmetic(core, Op::kIota, dst.type);
-  if (count < 0) core.Fail(Kind::kOperand, "has count {}", count);
-  Workbench bench(core, nullptr, false);
-  bench.pieces().Issue({Op::kIota, Pipe::kV, bench.Out(dst, 1, count).operand(),
-                        Operand::Immediate(dst.type, first_bits), Operand::Immediate(dst.type, step_bits)});
-}
-
-void QuantizeRows(Call call, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerQuantization(Core& core, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
   CheckType(core, src.type, kReals);
   Workbench bench(core, scratch);
   const auto [rows, columns, valid] = scaling.shape;
   // The chip works in half, whatever it is given.
-  bench.Assign(bench.Out(dst, rows, columns),
-               As(Type::kHalf, bench.In(src, rows, columns)) * Factor(bench, scaling.scale, Type::kHalf, scaling, 0) +
-                   Factor(bench, scaling.offset, Type::kHalf, scaling, 0));
+  const std::array factors = {std::pair(Op::kMul, Factor(bench, scaling.scale, Type::kHalf, scaling, 0)),
+                              std::pair(Op::kAdd, Factor(bench, scaling.offset, Type::kHalf, scaling, 0))};
+  bench.AssignScaled(bench.Out(dst, rows, columns), bench.In(src, rows, columns), factors);
 }
 
-void DequantizeRows(Call call, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerDequantization(Core& core, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
   CheckType(core, dst.type, kReals | Types{Type::kBfloat16});
   const auto [rows, columns, valid] = scaling.shape;
   const uint32_t length = scaling.transposed ? columns : rows;
@@ -161,14 +144,13 @@ void DequantizeRows(Call call, const Local& dst, const Local& src, const Scaling
     const auto part = [&](const Value& all) {
       return scaling.transposed ? all.Columns(group * each, each) : all.Rows(group * each, each);
     };
-    bench.Assign(part(result), (As(type, part(x)) + Factor(bench, scaling.offset, type, scaling, group)) *
-                                   Factor(bench, scaling.scale, type, scaling, group));
+    const std::array factors = {std::pair(Op::kAdd, Factor(bench, scaling.offset, type, scaling, group)),
+                                std::pair(Op::kMul, Factor(bench, scaling.scale, type, scaling, group))};
+    bench.AssignScaled(part(result), part(x), factors);
   }
 }
 
-void ChooseByMask(Call call, const Local& dst, const Masking& masking, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerChoice(Core& core, const Local& dst, const Masking& masking, const Local* scratch) {
   CheckType(core, dst.type, kReals);
   const uint32_t rows = masking.shape.rows;
   const uint32_t columns = masking.shape.columns;
@@ -187,6 +169,35 @@ void ChooseByMask(Call call, const Local& dst, const Masking& masking, const Loc
   const Value result = bench.Out(dst, rows, columns);
   bench.pieces().Issue({Op::kSelect, Pipe::kV, result.operand(), side(masking.on), side(masking.off), bits.operand()});
   if (masking.factor != 1) bench.Issue(Op::kMul, result, result, bench.Scalar(dst.type, masking.factor));
+}
+
+}  // namespace
+
+void Evaluate(Call call, Formula formula, double parameter, const Local& dst, const Term& x, const Term& y,
+              uint32_t count, const Local* scratch) {
+  Serve<LowerFormula>(call, formula, parameter, dst, x, y, count, scratch);
+}
+
+void WriteProgression(Call call, const Local& dst, uint64_t first_bits, uint64_t step_bits, int32_t count) {
+  Core& core = Core::Enter(call);
+  if (!core.Runs(CoreKind::kVector)) return;
+  CheckArithmetic(core, Op::kIota, dst.type);
+  if (count < 0) core.Fail(Kind::kOperand, "has count {}", count);
+  Workbench bench(core, nullptr, false);
+  bench.pieces().Issue({Op::kIota, Pipe::kV, bench.Out(dst, 1, count).operand(),
+                        Operand::Immediate(dst.type, first_bits), Operand::Immediate(dst.type, step_bits)});
+}
+
+void QuantizeRows(Call call, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
+  Serve<LowerQuantization>(call, dst, src, scaling, scratch);
+}
+
+void DequantizeRows(Call call, const Local& dst, const Local& src, const Scaling& scaling, const Local* scratch) {
+  Serve<LowerDequantization>(call, dst, src, scaling, scratch);
+}
+
+void ChooseByMask(Call call, const Local& dst, const Masking& masking, const Local* scratch) {
+  Serve<LowerChoice>(call, dst, masking, scratch);
 }
 
 }  // namespace belay

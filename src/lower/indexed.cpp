@@ -8,17 +8,19 @@
 namespace belay::lower {
 namespace {
 
-constexpr uint32_t kMostStagedBytes = 240 << 10;
-
 using Offsets = std::span<const uint32_t>;
+
+bool IsDense(const Region& runs) {
+  return runs.count[2] == 1 && (runs.count[0] == 1 || runs.stride[0] == runs.bytes) &&
+         (runs.count[1] == 1 || runs.stride[1] == runs.bytes * runs.count[0]);
+}
 
 // In the order of the data's units. They stay where they are if they are dense words and `may_borrow`.
 Offsets ReadOffsets(Pieces& pieces, Pipe pipe, const Operand& offsets, bool may_borrow, std::vector<uint32_t>& values) {
   const std::byte* base = Settled(pieces.core(), pipe, offsets);
   const uint64_t count = offsets.elements() * offsets.count[0] * offsets.count[1] * offsets.count[2];
-  const bool dense = offsets.count[2] == 1 && (offsets.count[0] == 1 || offsets.stride[0] == offsets.bytes) &&
-                     (offsets.count[1] == 1 || offsets.stride[1] == offsets.bytes * offsets.count[0]);
-  if (may_borrow && dense && SizeOf(offsets.type) == 4) return {reinterpret_cast<const uint32_t*>(base), count};
+  if (may_borrow && IsDense(offsets) && SizeOf(offsets.type) == 4)
+    return {reinterpret_cast<const uint32_t*>(base), count};
   values.reserve(count + compute::kReadSlack / sizeof(uint32_t));
   offsets.ForEachRun([&](Range run) {
     const std::byte* first = base + (run.begin - offsets.address);
@@ -78,33 +80,6 @@ void CopyByStretches(Pieces& pieces, Pipe pipe, const Indexing& indexing, Offset
   });
 }
 
-// Where the offsets skip whole blocks, which another pipe may be filling, only the others are read, into the latch.
-Operand StageTouchedBlocks(Pieces& pieces, Pipe pipe, const Indexing& from, Offsets offsets, const Operand& window,
-                           uint64_t origin) {
-  const uint64_t skew = window.address % kBlockBytes;
-  const uint64_t blocks = CeilDiv(skew + window.bytes, kBlockBytes);
-  if (blocks <= 2) return window;
-  std::array<uint8_t, kMostStagedBytes / kBlockBytes + 2> touched;
-  std::fill_n(touched.begin(), blocks + 1, 0);
-  // Unless they skip some, all blocks have as a rule been seen long before the last offset.
-  for (size_t done = 0, stint = 4 * blocks; done < offsets.size(); done += stint, stint *= 2) {
-    const uint64_t scale = from.scale;
-    for (const uint32_t offset : offsets.subspan(done, std::min(stint, offsets.size() - done))) {
-      touched[(offset * scale + (skew - origin)) / kBlockBytes] = 1;
-    }
-    if (std::memchr(touched.data(), 0, blocks) == nullptr) return window;
-  }
-  for (uint64_t first = 0, end = 0; first < blocks; first = end + 1) {
-    for (end = first; touched[end] != 0;) ++end;
-    if (end == first) continue;
-    const uint64_t begin = std::max(first * kBlockBytes, skew) - skew;
-    const uint64_t bytes = std::min(end * kBlockBytes - skew, window.bytes) - begin;
-    pieces.Issue({Op::kCopy, pipe, Latch(window.type, Region::Of(kIndexedLatch + begin, bytes)),
-                  Operand::In(window.space, window.type, Region::Of(window.address + begin, bytes))});
-  }
-  return Latch(window.type, Region::Of(kIndexedLatch, window.bytes));
-}
-
 }  // namespace
 
 const std::byte* Settled(Core& core, Pipe pipe, const Operand& operand) {
@@ -125,16 +100,22 @@ void Gather(Pieces& pieces, Pipe pipe, const Operand& dst, const Indexing& from)
   const Range touched = CheckOffsets(pieces.core(), from, offsets, Use::kRead);
   const bool has_kernel = from.unit == kBlockBytes || (from.unit == SizeOf(dst.type) && from.unit <= 4);
   if (from.table.space == Space::kGm || !has_kernel || dst.bytes != from.offsets.elements() * from.unit ||
-      SizeOf(from.offsets.type) != 4 || touched.end > kMostStagedBytes) {
+      SizeOf(from.offsets.type) != 4 || touched.end > kIndexedLatch) {
     // The copies may overwrite the offsets.
     return CopyByStretches(pieces, pipe, from, std::vector(offsets.begin(), offsets.end()), dst, Use::kRead,
                            Atomic::kNone);
   }
-  Operand window = Operand::In(from.table.space, dst.type,
-                               Region::Of(from.table.address + touched.begin, touched.end - touched.begin));
-  if (pieces.core().checked()) window = StageTouchedBlocks(pieces, pipe, from, offsets, window, touched.begin);
-  pieces.Issue({Op::kGather, pipe, dst, window, from.offsets, Operand::Immediate(Type::kUint32, from.scale),
-                Operand::Immediate(Type::kUint32, touched.begin)});
+  const Operand window = Operand::In(from.table.space, dst.type,
+                                     Region::Of(from.table.address + touched.begin, touched.end - touched.begin));
+  Instruction gather(Op::kGather, pipe, dst, window, from.offsets, Operand::Immediate(Type::kUint32, from.scale),
+                     Operand::Immediate(Type::kUint32, touched.begin));
+  // The timer counts the repeats of each run.
+  if (IsDense(dst) && IsDense(from.offsets) && pieces.core().tracer() == nullptr) {
+    for (Operand* all : {&gather.dst, &gather.src[1]}) {
+      *all = Operand::In(all->space, all->type, Region::Of(all->address, all->end() - all->address));
+    }
+  }
+  pieces.Issue(gather);
 }
 
 void Scatter(Pieces& pieces, Pipe pipe, const Indexing& to, const Operand& src, Atomic atomic) {

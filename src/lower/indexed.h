@@ -27,6 +27,9 @@ void Scatter(Pieces& pieces, Pipe pipe, const Indexing& to, const Operand& src, 
 // Writes the elements of `src` whose bits are set side by side, from `skipped` elements into `dst`. Returns how many.
 uint64_t Compress(Pieces& pieces, const Local& dst, uint64_t skipped, const Operand& src, const Operand& bits);
 
+// A kMerge of neighbouring lists, and the like merges of the lists that follow them.
+Instruction Repeated(Instruction merge, uint32_t times);
+
 // Shortens a kMerge to end when one of its lists does. Returns how many records each source gives.
 std::array<uint32_t, 4> StopWhenExhausted(Core& core, Instruction& merge);
 

@@ -74,8 +74,19 @@ Lanes::Lanes(Core& core, const Extent& extent, std::span<const Strided> operands
     if (extent.repeats < 0) core.Fail(Kind::kOperand, "has repeatTime {}", extent.repeats);
     mask_ = __uint128_t{registers.mask[1]} << 64 | registers.mask[0];
     repeats_ = extent.repeats;
+    // Where each stretch of the mask starts; a third one makes it ragged.
+    __uint128_t starts =
+        mask_ & ~(mask_ << 1) & kAllLanes >> (kMostLanes - std::min<uint64_t>(per_repeat_, kMostLanes));
+    starts &= starts - 1;
+    ragged_ = (starts & (starts - 1)) != 0 && dense_ && uniform_ && core.tracer() == nullptr;
   }
   if (machine::Tracer* tracer = core.tracer()) tracer->Repeat(repeats(), operands);
+}
+
+Patch Lanes::Span() const {
+  Patch span = {0, 0, 1, 0, repeats_};
+  ForEachPatch([&](const Patch& patch) { span.length = patch.first + patch.length; });
+  return span;
 }
 
 uint32_t Lanes::Next(uint32_t lane, bool set) const {

@@ -13,6 +13,7 @@ struct Patch {
   uint32_t blocks;
   uint32_t first_repeat;
   uint32_t repeats;
+  uint32_t spacing = 0;  // if set, the lanes come this many apart, not a block
 
   // Its inner axis is the blocks, and its middle axis the repeats.
   [[gnu::always_inline]] Region In(const Strided& operand) const {
@@ -22,7 +23,8 @@ struct Patch {
     const uint32_t packed = ValuesPerElement(operand.tensor->type) - 1;
     const uint32_t offset = first * size >> packed;
     return Region::Of(first_repeat * repeat_stride + offset / kBlockBytes * block_stride + offset % kBlockBytes,
-                      uint64_t{length} * size >> packed, {blocks, block_stride}, {repeats, repeat_stride});
+                      uint64_t{length} * size >> packed, {blocks, spacing != 0 ? spacing * size : block_stride},
+                      {repeats, repeat_stride});
   }
 };
 
@@ -59,6 +61,30 @@ class Lanes {
     if (tail_repeats_ > 0) Cut(0, tail_, repeats_, tail_repeats_, visit);
   }
 
+  // The same, but evenly spaced stretches of a mask are one patch.
+  template <typename Visit>
+  void ForEachComb(Visit visit) const {
+    if (!ragged_) return ForEachPatch(visit);
+    Patch comb = {};
+    ForEachPatch([&](const Patch& patch) {
+      const uint32_t spacing = comb.blocks == 1 ? patch.first - comb.first : comb.spacing;
+      if (patch.length == comb.length && patch.first == comb.first + comb.blocks * spacing) {
+        comb.spacing = spacing;
+        ++comb.blocks;
+        return;
+      }
+      if (comb.blocks > 0) visit(comb);
+      comb = patch;
+    });
+    if (comb.blocks > 0) visit(comb);
+  }
+
+  // Whether the mask has several gaps and the repeats no others. Never for the timer, which follows each stretch.
+  bool ragged() const { return ragged_; }
+  // The lanes of such repeats, as far as the mask's last.
+  Patch Span() const;
+  __uint128_t mask() const { return mask_; }
+
  private:
   // The first lane from `lane` whose mask bit is `set`.
   uint32_t Next(uint32_t lane, bool set) const;
@@ -79,6 +105,7 @@ class Lanes {
   uint32_t repeats_;
   uint32_t tail_ = 0;  // lanes of a last, partial repeat
   uint32_t tail_repeats_ = 1;
+  bool ragged_ = false;
   bool dense_ = true;    // every block stride is 1
   bool uniform_ = true;  // every operand has one element size
 };

@@ -1,5 +1,5 @@
 // Layer, batch, group and RMS normalisation, their gradients, and Welford's running moments. All work in float.
-#include "lower/workbench.h"
+#include "lower/serve.h"
 
 namespace belay {
 
@@ -41,11 +41,7 @@ Value Weights(Workbench& bench, const NormCall& norm, const Local& tensor, uint3
   return Expanded(bench.Floats(tensor, 1, norm.channels), rows / norm.channels, norm.channels).Reshaped(rows, 1);
 }
 
-}  // namespace
-
-void RunNorm(Call call, const NormCall& norm, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerNorm(Core& core, const NormCall& norm, const Local* scratch) {
   CheckShape(core, norm.shape);
   if (norm.form == Form::kGroup && (norm.groups == 0 || norm.channels == 0 || norm.channels % norm.groups != 0)) {
     core.Fail(Kind::kOperand, "cannot cut {} channels into {} groups", norm.channels, norm.groups);
@@ -67,13 +63,17 @@ void RunNorm(Call call, const NormCall& norm, const Local* scratch) {
   }
   const Value variance = given ? bench.Floats(*norm.variance, rows, 1) : MeanOf(norm, Squared(x));
   const Value inverse = Apply(Op::kRsqrt, variance + norm.epsilon);
-  x = std::move(x) * ByRow(norm, inverse);
-  if (norm.gamma != nullptr) x = std::move(x) * Weights(bench, norm, *norm.gamma, columns);
-  if (norm.beta != nullptr) x = std::move(x) + Weights(bench, norm, *norm.beta, columns);
+  std::vector factors = {std::pair(Op::kMul, ByRow(norm, inverse))};
+  if (norm.gamma != nullptr) factors.emplace_back(Op::kMul, Weights(bench, norm, *norm.gamma, columns));
+  if (norm.beta != nullptr) factors.emplace_back(Op::kAdd, Weights(bench, norm, *norm.beta, columns));
+  bench.AssignScaled(bench.Out(*norm.dst, rows, columns, pitch), std::move(x), factors);
   if (!given) put(norm.variance, variance);
   put(norm.inverse_deviation, inverse);
-  bench.Assign(bench.Out(*norm.dst, rows, columns, pitch), x);
 }
+
+}  // namespace
+
+void RunNorm(Call call, const NormCall& norm, const Local* scratch) { Serve<LowerNorm>(call, norm, scratch); }
 
 void RunNormGradient(Call call, const NormGradient& gradient, const Local* scratch) {
   Core& core = Core::Enter(call);

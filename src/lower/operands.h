@@ -24,6 +24,8 @@ enum class Lowering : uint8_t {
   kUnfoldTile,
   kMoveTile,
   kMultiplyTiles,
+  kLoadFractals,
+  kLibrary,
 };
 
 // Starts a fingerprint with the lowering and up to seven small options.
@@ -63,7 +65,8 @@ class Pieces {
   // The checker reads the bits of a selection, a gather's offsets and an And's mask, so those must be there.
   template <typename Steps, typename Shortcut>
   void Abridge(bool may, Steps steps, Shortcut shortcut) {
-    if (!may) return steps();
+    // The status register needs the values of each step.
+    if (!may || machine::prepare_core.load(std::memory_order_relaxed) != nullptr) return steps();
     role_ = Role::kOutline;
     steps();
     role_ = Role::kShortcut;

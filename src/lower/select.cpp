@@ -151,7 +151,7 @@ void GatherVector(Call call, const Extent& extent, const Strided& dst, const Loc
   if (base % size != 0) core.Error(Kind::kMisaligned, "has srcBaseAddr {}, which must be a multiple of {}", base, size);
   const Lanes lanes(core, extent, {&dst, 1});
   Pieces pieces(core);
-  lanes.ForEachPatch([&](const Patch& patch) {
+  lanes.ForEachComb([&](const Patch& patch) {
     const Region listed = patch.In({&offsets, 1, lanes.per_repeat() * 4 / kBlockBytes, 0});
     Gather(pieces, Pipe::kV, Bind(core, *dst.tensor, patch.In(dst), Use::kWrite),
            {TableOf(core, table, base), Bind(core, offsets, listed, Use::kRead), size, 1, /*may_leave_table=*/true});

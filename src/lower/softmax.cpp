@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "lower/matrix.h"
-#include "lower/workbench.h"
+#include "lower/serve.h"
 
 namespace belay {
 
@@ -135,14 +135,16 @@ void CheckShape(Core& core, const Grid2d& shape, Type type, bool fractal) {
   }
 }
 
-}  // namespace
-
-void RunSoftmax(Call call, const SoftmaxCall& softmax, const Local* scratch) {
-  Core& core = Core::Enter(call);
-  if (!core.Runs(CoreKind::kVector)) return;
+void LowerSoftmax(Core& core, const SoftmaxCall& softmax, const Local* scratch) {
   CheckType(core, softmax.src->type, kReals);
   CheckShape(core, softmax.shape, softmax.src->type, softmax.fractal);
   Softmax(core, softmax, scratch).Run();
+}
+
+}  // namespace
+
+void RunSoftmax(Call call, const SoftmaxCall& softmax, const Local* scratch) {
+  Serve<LowerSoftmax>(call, softmax, scratch);
 }
 
 bool ReplaceRows(Call call, const Local& rows, const Grid2d& shape, bool fractal, const Local& max, bool spread,

@@ -43,16 +43,26 @@ Operand lower::SortRuns(Pieces& pieces, const Operand& scores, const Operand& in
   pieces.Issue(
       {Op::kSort32, Pipe::kV, Latch(scores.type, Region::Of(from, run, {scores.count[0], run})), scores, indices});
   for (; run < bytes; run *= 4, std::swap(from, to)) {
-    for (uint64_t first = 0; first < bytes; first += 4 * run) {
+    for (uint64_t first = 0; first < bytes;) {
       Instruction merge(Op::kMerge, Pipe::kV,
                         Latch(scores.type, Region::Of(to + first, std::min(4 * run, bytes - first))));
       for (uint64_t at = first; at < first + merge.dst.bytes; at += run) {
         merge.Read(Latch(scores.type, Region::Of(from + at, std::min(run, bytes - at))));
       }
-      pieces.Issue(merge);
+      // The timer takes each piece for an instruction of the vendor's library.
+      const uint64_t times = pieces.core().tracer() != nullptr ? 1 : (bytes - first) / merge.dst.bytes;
+      pieces.Issue(Repeated(merge, times));
+      first += times * merge.dst.bytes;
     }
   }
   return Latch(scores.type, Region::Of(from, bytes));
+}
+
+Instruction lower::Repeated(Instruction merge, uint32_t times) {
+  const auto repeat = [&](Operand& list) { list.count[0] = times, list.stride[0] = merge.dst.bytes; };
+  repeat(merge.dst);
+  std::ranges::for_each(merge.reads(), repeat);
+  return merge;
 }
 
 std::array<uint32_t, 4> lower::StopWhenExhausted(Core& core, Instruction& merge) {
@@ -125,6 +135,8 @@ void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
   if (lists.repeats > 1 && !even) {
     core.Error(Kind::kOperand, "repeats, which needs four neighbouring lists of one length and no early stop");
   }
+  // The timer would put several merges of one block into a repeat.
+  const bool at_once = even && total > kBlockBytes;
   lower::Pieces pieces(core);
   for (uint64_t repeat = 0; repeat < lists.repeats; ++repeat) {
     Instruction merge(Op::kMerge, Pipe::kV, Operand::In(dst.space, dst.type, Region::Of(0, total)));
@@ -142,7 +154,8 @@ void MergeSorted(Call call, const Local& dst, const MergeLists& lists) {
     }
     merge.dst = Bind(core, dst, Region::Of(repeat * total, merge.dst.bytes), Use::kWrite);
     for (const Operand& src : merge.reads()) lower::ForbidOverlap(core, merge.dst, src);
-    pieces.Issue(merge);
+    if (!at_once) pieces.Issue(merge);
+    if (at_once && repeat == 0) pieces.Issue(lower::Repeated(merge, lists.repeats));
   }
 }
 

@@ -1,4 +1,5 @@
 // PTO's instructions that rearrange the elements of Vec tiles.
+#include "compute/shortcuts.h"
 #include "lower/indexed.h"
 #include "lower/tile_request.h"
 
@@ -31,6 +32,14 @@ void Spread(TileRequest& request, Operand dst, const Operand& src, uint32_t peri
   request.Issue({Op::kCopy, request.pipe(), Spaced(dst, count, period, first), Spaced(src, count, 1)});
 }
 
+bool AlikeAndApart(const std::array<Operand, 2>& to, const std::array<Operand, 2>& from) {
+  for (const Operand& dst : to) {
+    if (!std::ranges::all_of(from, [&](const Operand& src) { return dst.type == src.type && Apart(dst, src); }))
+      return false;
+  }
+  return Apart(to[0], to[1]);
+}
+
 // All of a tile as one run.
 Operand Whole(TileRequest& request, size_t i) {
   const TileFormat& format = *request.tile(i).format;
@@ -46,7 +55,7 @@ Operand Unsigned(TileRequest& request, Operand indices) {
   return indices;
 }
 
-// Since all of the tile is written, this is a gather by the inverse of the indices: one instruction, not one for each.
+// Since all of the tile is written, this is one instruction, not one for each index.
 void ScatterByIndices(TileRequest& request, const Operand& all) {
   const Operand indices = Unsigned(request, request.Valid(2));
   Operand src = request.Part(1, request.tile(2).rows, request.tile(2).columns);
@@ -56,48 +65,61 @@ void ScatterByIndices(TileRequest& request, const Operand& all) {
     request.Fill(all, 0);
     Scatter(request.pieces(), request.pipe(), {all, indices, size, size}, src);
   };
-  if (count == 0 || size > 4 || size != SizeOf(src.type) ||
-      8 * count + 4 * all.elements() + kRepeatBytes > kIndexedLatch)
+  if (count == 0 || size > 4 || size != SizeOf(src.type) || 8 * count + kRepeatBytes > kIndexedLatch)
     return one_by_one();
-  const Operand list = request.Temporary(indices.type, indices.count[0], indices.elements());
-  const std::byte* next = Settled(request.core, request.pipe(), request.Map(Op::kCopy, list, indices));
-  std::vector<uint32_t> origins(all.elements(), count);
-  for (uint32_t i = 0; i < count; ++i) {
-    const uint32_t index = indices.type == Type::kUint16 ? reinterpret_cast<const uint16_t*>(next)[i]
-                                                         : reinterpret_cast<const uint32_t*>(next)[i];
-    if (index >= origins.size()) return one_by_one();  // which reports it
-    origins[index] = i;
-  }
+  const auto in_one_run = [&](const Operand& rows) {
+    return Reshaped(request.Map(Op::kCopy, request.Temporary(rows.type, rows.count[0], rows.elements()), rows), 1,
+                    count);
+  };
+  const Operand list = in_one_run(indices);
+  uint32_t highest = 0;
+  compute::Execute({Op::kReduceMax, request.pipe(), Columns(list, 0, 1), list},
+                   {reinterpret_cast<std::byte*>(&highest), {Settled(request.core, request.pipe(), list)}});
+  if (highest >= all.elements()) return one_by_one();  // which reports it
   src.type = all.type;
-  const Operand values = request.Temporary(all.type, 1, count + 1);
-  request.Map(Op::kCopy, Reshaped(values, src.count[0], src.elements()), src);
-  request.Fill(Columns(values, count, 1), 0);
-  const Operand picks =
-      Deposit(request.pieces(), request.pipe(), request.Temporary(Type::kUint32, 1, origins.size()), origins);
-  Gather(request.pieces(), request.pipe(), all, {values, picks, size, size});
+  const auto scatter = [&](const Operand& values) {
+    Instruction piece(Op::kScatter, request.pipe(), all, values, list);
+    piece.kernel = compute::Scatter;
+    request.pieces().Issue(piece);
+  };
+  request.pieces().Abridge(
+      src.bytes == src.stride[0] && Apart(all, src), [&] { scatter(in_one_run(src)); },
+      [&] { scatter(Reshaped(src, 1, count)); });
+}
+
+// Fills each row of the destination with every `period`th element of the source's, from `first` on.
+void Unweave(TileRequest& request, const Operand& dst, const Operand& src, uint32_t period, uint32_t first) {
+  request.pieces().Run(compute::Unweave, request.pipe(), dst, Columns(src, first, src.elements() - first),
+                       Operand::Immediate(Type::kUint32, period));
 }
 
 void GatherByPattern(TileRequest& request) {
-  const auto [period, first, of_rows] = PatternOf(request);
+  const Pattern pattern = PatternOf(request);
+  const uint32_t period = pattern.period, first = pattern.first;
   request.Start(request.type(1));
   Operand src = request.Valid(1);
   src.type = request.type(0);
-  if (of_rows) {
+  if (pattern.of_rows) {
     const uint32_t rows = (src.count[0] + period - 1 - first) / period;
     request.Map(Op::kCopy, request.Part(0, rows, src.elements()), Rows(src, first, rows, period));
     return;
   }
   // The results lie side by side, whatever the destination's width.
-  const Operand picked = Pick(request, src, period, first);
-  const uint64_t count = picked.elements() * picked.count[0];
+  const uint64_t each = (src.elements() + period - 1 - first) / period;
+  const uint64_t count = each * src.count[0];
   const Operand dst = Whole(request, 0);
   if (count > dst.elements())
     request.core.Error(Kind::kOutOfBounds, "gathers {} elements into a tile of {}", count, dst.elements());
   // But 64-bit rows each have their share of it.
-  Operand rows = Reshaped(dst, picked.count[0], picked.elements());
+  Operand rows = Reshaped(dst, src.count[0], each);
   if (SizeOf(dst.type) == 8)
     rows.stride[0] = std::max<uint64_t>(rows.bytes, request.dst().format->columns / period * 8);
-  request.Map(Op::kCopy, rows, picked);
+  request.pieces().Abridge(
+      Apart(rows, src), [&] { request.Map(Op::kCopy, rows, Pick(request, src, period, first)); },
+      [&] {
+        if (period > 1) return Unweave(request, rows, src, period, first);
+        request.pieces().IssueJoined({Op::kCopy, request.pipe(), rows, src});
+      });
 }
 
 // Writes, for each row, the positions of the elements that pass a comparison, and how many they are.
@@ -204,25 +226,45 @@ void Concatenate(TileRequest& request) {
 void Interleave(TileRequest& request) {
   const TileView& dst = request.tile(1);
   request.Start(request.type(0));
-  const Operand both = request.Temporary(request.type(0), dst.rows, 2 * uint64_t{dst.columns});
-  for (uint32_t i = 0; i < 2; ++i) Spread(request, both, request.Part(3 - i, dst.rows, dst.columns), 2, i);
-  for (uint64_t i = 0; i < 2; ++i) {
-    request.Convert(request.Part(1 - i, dst.rows, dst.columns),
-                    Columns(both, i * (dst.columns - dst.columns % 2), dst.columns));
-  }
+  const auto part = [&](size_t i) { return request.Part(i, dst.rows, dst.columns); };
+  const std::array from = {part(3), part(2)};
+  const std::array to = {part(1), part(0)};
+  const auto steps = [&] {
+    const Operand both = request.Temporary(request.type(0), dst.rows, 2 * uint64_t{dst.columns});
+    for (uint32_t i = 0; i < 2; ++i) Spread(request, both, from[i], 2, i);
+    for (uint64_t i = 0; i < 2; ++i) request.Convert(to[i], Columns(both, i * (dst.columns / 2 * 2), dst.columns));
+  };
+  request.pieces().Abridge(AlikeAndApart(to, from), steps, [&] {
+    for (uint64_t i = 0; i < 2; ++i) {
+      const auto half = [&](const Operand& rows) {
+        return Columns(rows, i * (dst.columns / 2), CeilDiv(dst.columns, 2));
+      };
+      request.pieces().Run(compute::Weave, request.pipe(), to[i], half(from[0]), half(from[1]));
+    }
+  });
 }
 
 void Deinterleave(TileRequest& request) {
   request.Start(request.type(0));
-  Operand both = request.Valid(2);
-  if (request.size() == 4) {
-    const uint64_t columns = both.elements();
-    both = request.Temporary(both.type, both.count[0], 2 * columns);
-    for (uint64_t i = 0; i < 2; ++i)
-      request.Convert(Columns(both, i * columns, columns), request.Part(3 - i, both.count[0], columns));
-  }
-  const std::array halves = {Pick(request, both, 2, 0), Pick(request, both, 2, 1)};
-  for (size_t i = 0; i < 2; ++i) request.Convert(request.Part(1 - i, both.count[0], halves[i].elements()), halves[i]);
+  const Operand last = request.Valid(2);
+  const uint32_t rows = last.count[0];
+  const uint64_t columns = last.elements();
+  const uint64_t sources = request.size() - 2;
+  const std::array from = {sources == 2 ? request.Part(3, rows, columns) : last, last};
+  const std::array to = {request.Part(1, rows, CeilDiv(sources * columns, 2)),
+                         request.Part(0, rows, sources * columns / 2)};
+  const auto steps = [&] {
+    const Operand both = sources == 2 ? request.Temporary(last.type, rows, 2 * columns) : last;
+    for (uint64_t i = 0; i < 2 && sources == 2; ++i) request.Convert(Columns(both, i * columns, columns), from[i]);
+    const std::array halves = {Pick(request, both, 2, 0), Pick(request, both, 2, 1)};
+    for (size_t i = 0; i < 2; ++i) request.Convert(to[i], halves[i]);
+  };
+  request.pieces().Abridge(columns % 2 == 0 && AlikeAndApart(to, from), steps, [&] {
+    for (uint64_t source = 0; source < sources; ++source) {
+      for (uint32_t i = 0; i < 2; ++i)
+        Unweave(request, Columns(to[i], source * columns / 2, columns / 2), from[source], 2, i);
+    }
+  });
 }
 
 void GatherTile(TileRequest& request) {
@@ -250,12 +292,27 @@ void ScatterTile(TileRequest& request) {
   const Operand all = Whole(request, 0);
   ForbidOverlap(request.core, all, request.Valid(1));
   if (request.IsTile(2)) return ScatterByIndices(request, all);
-  request.Fill(all, 0);
-  const auto [period, first, of_rows] = PatternOf(request);
+  const Pattern pattern = PatternOf(request);
   const Operand src = request.Valid(1);
   const uint32_t rows = src.count[0];
-  if (of_rows) return request.Convert(Rows(request.Part(0, rows * period, src.elements()), first, rows, period), src);
-  Spread(request, request.Part(0, rows, src.elements() * period), src, period, first);
+  if (pattern.of_rows) {
+    request.Fill(all, 0);
+    return request.Convert(
+        Rows(request.Part(0, rows * pattern.period, src.elements()), pattern.first, rows, pattern.period), src);
+  }
+  const Operand wide = request.Part(0, rows, src.elements() * pattern.period);
+  const auto steps = [&] {
+    request.Fill(all, 0);
+    Spread(request, wide, src, pattern.period, pattern.first);
+  };
+  request.pieces().Abridge(pattern.period > 1 && wide.type == src.type && Apart(all, src), steps, [&] {
+    if (wide.bytes * rows < all.bytes) request.Fill(all, 0);
+    Instruction weave(Op::kCopy, request.pipe(), wide);
+    for (uint32_t i = 0; i < pattern.period; ++i)
+      weave.Read(i == pattern.first ? src : Operand::Immediate(src.type, 0));
+    weave.kernel = compute::Weave;
+    request.pieces().Issue(weave);
+  });
 }
 
 // A short last group is filled up with the lowest score, in the scratch tile.
@@ -300,14 +357,13 @@ void SortTile(TileRequest& request) {
 // The operands are a source and the length of its lists; or where to say what was taken, a scratch tile and the lists.
 void MergeTiles(TileRequest& request) {
   CheckScores(request);
-  const auto issue = [&](Instruction& merge) {
+  const auto check = [&](const Instruction& merge) {
     for (const Operand& list : merge.reads()) {
       CheckLimit(request.core, "a list of length", static_cast<int64_t>(list.bytes / kRecordBytes), 1, 4095);
       if (list.bytes % kRecordBytes != 0 || list.empty())
         request.core.Fail(Kind::kOperand, "needs lists of whole 8-byte records");
       ForbidOverlap(request.core, merge.dst, list);
     }
-    request.pieces().Issue(merge);
   };
   if (request.IsTile(1)) {
     const uint64_t length = request.bits(2);
@@ -317,11 +373,13 @@ void MergeTiles(TileRequest& request) {
           Kind::kOperand,
           "needs a blockLen that is a multiple of 64, and source columns that are a multiple of 4 * blockLen");
     }
-    for (uint32_t done = 0; done < columns; done += 4 * length) {
+    const auto merge_at = [&](uint32_t done) {
       Instruction merge(Op::kMerge, Pipe::kV, request.Part(0, 1, 4 * length, 0, done));
       for (uint32_t list = 0; list < 4; ++list) merge.Read(request.Part(1, 1, length, 0, done + list * length));
-      issue(merge);
-    }
+      return merge;
+    };
+    for (uint32_t done = 0; done < columns; done += 4 * length) check(merge_at(done));
+    if (columns > 0) request.pieces().Issue(Repeated(merge_at(0), columns / (4 * length)));
     return;
   }
   uint32_t total = 0;
@@ -331,7 +389,8 @@ void MergeTiles(TileRequest& request) {
   if (request.bits(1) != 0) {
     std::ranges::copy(StopWhenExhausted(request.core, merge), reinterpret_cast<uint16_t*>(request.bits(1)));
   }
-  issue(merge);
+  check(merge);
+  request.pieces().Issue(merge);
   if (request.bits(1) != 0) request.core.pipes().Order(Pipe::kV, Pipe::kS);
   request.Barrier();
   request.Convert(request.Part(0, 1, request.dst().columns), request.Part(2, 1, request.dst().columns));

@@ -1,4 +1,5 @@
 // PTO's quantisation on the vector unit.
+#include "lower/rescale.h"
 #include "lower/tile_request.h"
 
 namespace belay::lower {
@@ -29,23 +30,39 @@ void QuantizeToMx(TileRequest& request) {
   const uint32_t lines = src.count[0];
   const auto groups = static_cast<uint32_t>(CeilDiv(src.elements(), kGroup));
   const Operand values = request.Temporary(Type::kFloat, lines, uint64_t{groups} * kGroup);
-  request.Fill(Columns(values, src.elements(), values.elements() - src.elements()), 0);
-  request.Convert(Columns(values, 0, src.elements()), src);
   const Operand grouped = Reshaped(values, lines * groups, kGroup);
   const auto for_each_group = [&](Type type) { return request.Temporary(type, lines * groups, 1); };
+  Pieces& pieces = request.pieces();
+  request.Fill(Columns(values, src.elements(), values.elements() - src.elements()), 0);
+  const bool ready = src.type == Type::kFloat && src.bytes == values.bytes && src.stride[0] == src.bytes;
+  pieces.Abridge(
+      ready, [&] { request.Convert(Columns(values, 0, src.elements()), src); }, [] {});
+  const Operand floats = Reshaped(src, lines * groups, kGroup);
 
   const Operand maxima = for_each_group(Type::kFloat);
   const Operand scales = for_each_group(Type::kFloat);
-  request.Issue({Op::kReduceMax, Pipe::kV, maxima, grouped});
-  request.Issue({Op::kReduceMin, Pipe::kV, scales, grouped});
-  request.Map(Op::kMax, maxima, maxima, request.Map(Op::kNeg, scales, scales));
+  const auto find_maxima = [&] {
+    request.Issue({Op::kReduceMax, Pipe::kV, maxima, grouped});
+    request.Issue({Op::kReduceMin, Pipe::kV, scales, grouped});
+    request.Map(Op::kMax, maxima, maxima, request.Map(Op::kNeg, scales, scales));
+  };
+  // Magnitudes are in the order of their bits.
+  pieces.Abridge(ready, find_maxima, [&] {
+    Operand magnitudes = request.Map(Op::kAbs, grouped, floats);
+    magnitudes.type = Type::kInt32;
+    request.Issue({Op::kReduceMax, Pipe::kV, maxima, magnitudes});
+    request.Map(Op::kMax, maxima, maxima, maxima);
+  });
   // OCP puts the maximum in the format's top binade; NV keeps it at or below the format's largest value.
   request.Map(Op::kMul, scales, maxima, Real(rounds_up ? (tiny ? 1.0F / 6 : 1.0F / 448) : tiny ? 0x1p-2F : 0x1p-8F));
   if (!rounds_up) request.Map(Op::kMin, scales, scales, Real(tiny ? 0x1p126F : 0x1p120F));
   const Operand exponents = for_each_group(Type::kFloat8E8m0);
   request.Convert(exponents, scales, true, rounds_up ? Rounding::kCeil : Rounding::kFloor);
   request.Convert(scales, exponents);
-  request.Map(Op::kMul, grouped, grouped, Splat(request.Map(Op::kReciprocal, scales, scales)));
+  const Operand factors = Splat(request.Map(Op::kReciprocal, scales, scales));
+  pieces.Abridge(
+      ready, [&] { request.Map(Op::kMul, grouped, grouped, factors); },
+      [&] { request.Map(Op::kMul, grouped, floats, factors); });
 
   if (tiny) {
     // The format has no NaN, and takes its largest value instead.
@@ -89,10 +106,15 @@ void Quantize(TileRequest& request) {
   const Operand src = request.Valid(1);
   const uint32_t rows = src.count[0];
   request.Start(src.type);
-  const Operand scaled = request.Temporary(src.type, rows, src.elements());
-  request.Map(Op::kMul, scaled, src, request.As(src.type, request.Column(2, rows, true)));
-  if (request.IsTile(3)) request.Map(Op::kAdd, scaled, scaled, request.As(src.type, request.Column(3, rows, true)));
-  request.Convert(request.Part(0, rows, src.elements()), scaled);
+  const Operand dst = request.Part(0, rows, src.elements());
+  std::vector factors = {std::pair(Op::kMul, request.As(src.type, request.Column(2, rows, true)))};
+  if (request.IsTile(3)) factors.emplace_back(Op::kAdd, request.As(src.type, request.Column(3, rows, true)));
+  Rescale(request.pieces(), request.pipe(), dst, src, factors, [&] {
+    const Operand scaled = request.Temporary(src.type, rows, src.elements());
+    Operand from = src;
+    for (const auto& [op, factor] : factors) from = request.Map(op, scaled, from, factor);
+    request.Convert(dst, scaled);
+  });
   // Without a scratch tile, A2 and A3 work in the source.
   request.Spoil(request.IsTile(4) ? 4 : 1, src.bytes);
 }
@@ -100,9 +122,13 @@ void Quantize(TileRequest& request) {
 void Dequantize(TileRequest& request) {
   request.Start(request.type(1));
   const Operand dst = request.Valid(0);
-  request.Convert(dst, request.Like(1, {}));
-  request.Map(Op::kSub, dst, dst, request.As(dst.type, request.Column(3, dst.count[0], true)));
-  request.Map(Op::kMul, dst, dst, request.As(dst.type, request.Column(2, dst.count[0], true)));
+  const Operand src = request.Like(1, {});
+  const auto column = [&](size_t i) { return request.As(dst.type, request.Column(i, dst.count[0], true)); };
+  const std::array factors = {std::pair(Op::kSub, column(3)), std::pair(Op::kMul, column(2))};
+  Rescale(request.pieces(), request.pipe(), dst, src, factors, [&] {
+    request.Convert(dst, src);
+    for (const auto& [op, factor] : factors) request.Map(op, dst, dst, factor);
+  });
 }
 
 void AddDequantizeRelu(TileRequest& request) {

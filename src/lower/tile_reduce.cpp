@@ -1,6 +1,8 @@
 // PTO's reductions.
+#include <cstring>
 #include <numeric>
 
+#include "compute/shortcuts.h"
 #include "lower/indexed.h"
 #include "lower/tile_request.h"
 
@@ -24,12 +26,18 @@ Operand Reduce(TileRequest& request, Op op, Operand rows) {
 }
 
 // The destinations are the indices, or the values and then the indices.
-template <typename Destination>
-void Locate(TileRequest& request, const Operand& lines, Destination destination) {
+template <typename Reduction, typename Destination>
+void Locate(TileRequest& request, Reduction reduce, Destination destination) {
   const size_t outputs = request.size() - 2;
-  const Operand indices = Reduce(request, request.rule.op, lines);
-  if (outputs == 2) request.Convert(destination(0), Reduce(request, request.rule.then, lines));
+  const Operand indices = reduce(request.rule.op);
+  if (outputs == 2) request.Convert(destination(0), reduce(request.rule.then));
   request.Convert(destination(outputs - 1), indices, false);
+}
+
+// Combines the rows in order, into the one of `result`.
+void FoldRows(TileRequest& request, Op op, const Operand& result, const Operand& rows) {
+  const Operand again = Rows(result, 0, rows.count[0], 0);
+  request.Map(op, again, again, rows);
 }
 
 }  // namespace
@@ -60,7 +68,7 @@ void ReduceColumns(TileRequest& request) {
     }
   } else {
     request.Map(Op::kCopy, result, Rows(rows, 0, 1));
-    request.Map(op, Rows(result, 0, count - 1, 0), Rows(result, 0, count - 1, 0), Rows(rows, 1, count - 1));
+    FoldRows(request, op, result, Rows(rows, 1, count - 1));
   }
   request.Convert(request.Part(0, 1, rows.elements()), result);
   if (as_tree) request.Spoil(2, partial.bytes * partial.count[0]);
@@ -71,21 +79,38 @@ void LocateInRows(TileRequest& request) {
   const Operand rows = request.Valid(src);
   if (rows.empty()) return;
   request.Start(rows.type);
-  Locate(request, rows, [&](size_t i) { return request.Column(i, rows.count[0]); });
+  Locate(
+      request, [&](Op op) { return Reduce(request, op, rows); },
+      [&](size_t i) { return request.Column(i, rows.count[0]); });
   if (src == 2 || rows.bytes > kRepeatBytes) request.Spoil(src + 1, 2 * uint64_t{SizeOf(rows.type)});
 }
 
 void LocateInColumns(TileRequest& request) {
   const size_t src = request.size() - 2;
   const TileView& tile = request.tile(src);
-  Operand columns = request.Valid(src);
-  if (columns.empty()) return;
-  request.Start(columns.type);
-  if (tile.format->row_major) {
-    const Operand rows = std::exchange(columns, request.Temporary(columns.type, tile.columns, tile.rows));
-    request.Issue({Op::kTranspose, Pipe::kV, columns, rows});
-  }
-  Locate(request, columns, [&](size_t i) { return Reshaped(request.Part(i, 1, tile.columns), tile.columns, 1); });
+  const Operand rows = request.Valid(src);
+  if (rows.empty()) return;
+  request.Start(rows.type);
+  Pieces& pieces = request.pieces();
+  const bool turned = tile.format->row_major;
+  const bool direct = turned && SizeOf(rows.type) > 1 && tile.rows <= UINT16_MAX;
+  const Operand columns = turned ? request.Temporary(rows.type, tile.columns, tile.rows) : rows;
+  const auto turn = [&] { request.Issue({Op::kTranspose, Pipe::kV, columns, rows}); };
+  if (turned) pieces.Abridge(direct, turn, [] {});
+  const auto reduce = [&](Op op) {
+    Operand results = {};
+    pieces.Abridge(
+        direct, [&] { results = Reduce(request, op, columns); },
+        [&] {
+          const Operand row = Reshaped(results, 1, tile.columns);
+          if (op == Op::kArgMax) return pieces.Run(compute::LocateLargest, Pipe::kV, row, rows);
+          if (op == Op::kArgMin) return pieces.Run(compute::LocateSmallest, Pipe::kV, row, rows);
+          request.Map(Op::kCopy, row, Rows(rows, 0, 1));
+          FoldRows(request, op == Op::kReduceMax ? Op::kMax : Op::kMin, row, rows);
+        });
+    return results;
+  };
+  Locate(request, reduce, [&](size_t i) { return Reshaped(request.Part(i, 1, tile.columns), tile.columns, 1); });
   request.Spoil(src + 1, std::min<uint64_t>(kRepeatBytes, uint64_t{tile.columns} * SizeOf(columns.type)));
 }
 
@@ -104,7 +129,13 @@ void LocateInPartialTiles(TileRequest& request) {
   const uint32_t columns = std::min(request.tile(3 - whole).columns, dst.columns);
   const auto both = [&](size_t i) { return request.Part(i, rows, columns); };
   const Operand first_wins = request.Temporary(Type::kUint8, rows, CeilDiv(columns, 8));
-  request.Issue({request.rule.op, Pipe::kV, first_wins, both(1), both(2)});
+  // Rows of whole bytes of bits can be joined, but the timer counts the repeats of each.
+  const auto issue = [&](const Instruction& step) {
+    request.Note(step.dst);
+    columns % 8 == 0 && request.core.tracer() == nullptr ? request.pieces().IssueJoined(step)
+                                                         : request.pieces().Issue(Instruction(step));
+  };
+  issue({request.rule.op, Pipe::kV, first_wins, both(1), both(2)});
   for (const size_t to : {3, 0}) {
     const auto copy = [&](uint32_t top, uint32_t bottom, uint32_t left) {
       request.Map(Op::kCopy, request.Part(to, bottom - top, dst.columns - left, top, left),
@@ -112,7 +143,7 @@ void LocateInPartialTiles(TileRequest& request) {
     };
     copy(0, rows, columns);
     copy(rows, dst.rows, 0);
-    request.Issue({Op::kSelect, Pipe::kV, both(to), both(to + 1), both(to + 2), first_wins});
+    issue({Op::kSelect, Pipe::kV, both(to), both(to + 1), both(to + 2), first_wins});
   }
 }
 
@@ -121,12 +152,20 @@ void SumPairs(TileRequest& request) {
   request.Start(request.type(0));
   const Operand dst = request.Valid(0);
   const Operand src = request.Like(1, dst.type);
-  const Operand even = Pick(request, src, 2, 0);
-  const Operand odd = Pick(request, src, 2, 1);
-  const Operand paired = Columns(even, 0, odd.elements());
-  request.Map(Op::kAdd, paired, paired, odd);
-  request.Fill(Columns(dst, paired.elements(), dst.elements() - paired.elements()), 0);
-  request.Convert(Columns(dst, 0, paired.elements()), paired);
+  const uint64_t pairs = src.elements() / 2;
+  const Operand sums = Columns(dst, 0, pairs);
+  const auto clear = [&] { request.Fill(Columns(dst, pairs, dst.elements() - pairs), 0); };
+  const auto steps = [&] {
+    const Operand paired = Columns(Pick(request, src, 2, 0), 0, pairs);
+    request.Map(Op::kAdd, paired, paired, Pick(request, src, 2, 1));
+    clear();
+    request.Convert(sums, paired);
+  };
+  request.pieces().Abridge(kReals.Has(dst.type) && src.type == dst.type && MayStream(dst, src), steps, [&] {
+    request.pieces().Run(compute::SumNeighbours, request.pipe(), sums, src);
+    clear();
+    request.Note(sums);
+  });
 }
 
 // For each row, a running count of one byte's values among the elements whose higher bytes are the given ones.
@@ -147,15 +186,18 @@ void CountBytes(TileRequest& request) {
   const auto higher = static_cast<uint32_t>(size - 1 - byte);
   // 16-bit rows have a prefix each; 32-bit rows share one, with a byte in each row of its tile.
   const std::byte* prefixes = higher == 0 ? nullptr : settled(request.Column(2, size == 2 ? src.count[0] : higher));
+  const uint64_t higher_bits = (uint64_t{1} << 8 * higher) - 1;
   const std::byte* element = settled(src);
   const Operand counts = request.Temporary(request.type(0), src.count[0], kBins);
   std::vector<uint32_t> all(uint64_t{src.count[0]} * kBins);
   uint32_t* bins = all.data();
   for (uint32_t row = 0; row < src.count[0]; ++row, bins += kBins) {
-    const std::byte* prefix = size == 2 && higher != 0 ? prefixes + row : prefixes;
-    for (uint64_t i = 0; i < src.elements(); ++i, element += size) {
-      bins[std::to_integer<int>(element[byte])] +=
-          std::equal(prefix, prefix + higher, std::reverse_iterator(element + size));
+    uint64_t prefix = 0;
+    for (uint32_t i = 0; i < higher; ++i) prefix = prefix << 8 | std::to_integer<int>(prefixes[size == 2 ? row : i]);
+    for (const std::byte* end = element + src.bytes; element < end; element += size) {
+      uint64_t top;
+      std::memcpy(&top, element + byte, sizeof top);
+      bins[top % kBins] += (top / kBins & higher_bits) == prefix ? 1 : 0;
     }
     std::partial_sum(bins, bins + kBins, bins);
   }

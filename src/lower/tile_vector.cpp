@@ -282,26 +282,28 @@ void FillRandom(TileRequest& request) {
   request.Start(request.type(0));
   const Operand all = request.Valid(0);
   const uint32_t columns = request.dst().columns;
-  const auto word = [&](size_t i) { return static_cast<uint32_t>(request.bits(i)); };
+  std::array<uint32_t, 8> words = {};
+  for (size_t i = 1; i < words.size(); ++i) words[i] = request.bits(i);
   const Operand staged = request.Temporary(all.type, all.count[0], columns);
-  std::vector<uint32_t> numbers;
-  for (uint32_t row = 0; row < all.count[0] && columns != 0; ++row) {
+  // A row's last counter may give more numbers than it needs.
+  std::vector<uint32_t> numbers(uint64_t{all.count[0]} * columns + 3);
+  for (uint64_t row = 0; row < all.count[0] && columns != 0; ++row) {
     const uint64_t counters_per_row = (columns - 1) / (4 * kLanes) * kLanes + (columns - 1) % kLanes + 1;
     for (uint32_t column = 0; column < columns; column += 4) {
-      std::array<uint32_t, 4> state = {};
-      uint64_t carry = row * counters_per_row + column / 4;
-      for (size_t i = 0; i < state.size(); ++i, carry >>= 32) state[i] = carry += word(4 + i);
-      for (uint32_t round = 0; round < word(1); ++round) {
-        const uint64_t first = uint64_t{0xd2511f53} * state[0];
-        const uint64_t second = uint64_t{0xcd9e8d57} * state[2];
-        state = {static_cast<uint32_t>(second >> 32) ^ state[1] ^ (word(2) + round * 0x9e3779b9),
-                 static_cast<uint32_t>(second),
-                 static_cast<uint32_t>(first >> 32) ^ state[3] ^ (word(3) + round * 0xbb67ae85),
-                 static_cast<uint32_t>(first)};
+      const uint64_t start = Pair(words[4], words[5]);
+      const uint64_t low = start + row * counters_per_row + column / 4;
+      const uint64_t high = Pair(words[6], words[7]) + (low < start ? 1 : 0);
+      uint32_t a = low, b = low >> 32, c = high, d = high >> 32, left = words[2], right = words[3];
+      for (uint32_t round = words[1]; round > 0; --round, left += 0x9e3779b9, right += 0xbb67ae85) {
+        const uint64_t first = uint64_t{0xd2511f53} * a;
+        const uint64_t second = uint64_t{0xcd9e8d57} * c;
+        a = second >> 32 ^ b ^ left, b = second, c = first >> 32 ^ d ^ right, d = first;
       }
-      numbers.insert(numbers.end(), state.begin(), state.begin() + std::min(4U, columns - column));
+      uint32_t* to = &numbers[row * columns + column];
+      to[0] = a, to[1] = b, to[2] = c, to[3] = d;
     }
   }
+  numbers.resize(numbers.size() - 3);
   request.Map(Op::kCopy, all, Deposit(request.pieces(), Pipe::kV, staged, numbers));
 }
 

@@ -81,7 +81,8 @@ void NoteFilling(Core& core, const TileView& tile, const Matrix& layout) {
 
 Operand Deposit(Pieces& pieces, Pipe pipe, const Operand& latch, std::span<const uint32_t> numbers) {
   pieces.Fill(pipe, latch, 0);  // so that they count as written
-  std::ranges::copy(std::as_bytes(numbers), const_cast<std::byte*>(Settled(pieces.core(), pipe, latch)));
+  std::copy_n(std::as_bytes(numbers).data(), numbers.size_bytes(),
+              const_cast<std::byte*>(Settled(pieces.core(), pipe, latch)));
   return latch;
 }
 

@@ -217,6 +217,33 @@ uint64_t BitsAs(Type type, double value) {
 
 namespace {
 
+// Under a ragged mask it is quicker to compute every lane, and then to keep some.
+template <typename Steps>
+void MapAndBlend(Pieces& pieces, Op op, const Lanes& lanes, std::span<const Strided> operands, Steps steps) {
+  const Patch span = lanes.Span();
+  const auto whole = [&](const Strided& operand) {
+    if (operand.tensor == nullptr) return Operand::Immediate(operands[0].tensor->type, operand.bits);
+    const Region region = span.In(operand);
+    return Operand::In(Space::kUb, operand.tensor->type,
+                       Region::Of(operand.tensor->address, region.bytes, {region.count[1], region.stride[1]}));
+  };
+  const Operand dst = whole(operands[0]);
+  Instruction all(op, Pipe::kV, Packed(dst, dst.type, kRepeatBytes));
+  bool may = dst.stride[0] >= dst.bytes && dst.bytes * dst.count[0] < kSlot;
+  for (const Strided& operand : operands.subspan(1)) {
+    const Operand src = whole(operand);
+    may = may && (Apart(dst, src) || (dst.address == src.address && dst.SameShape(src)));
+    all.Read(src);
+  }
+  pieces.Abridge(may, steps, [&] {
+    for (const uint64_t half : {0, 1}) {
+      pieces.Fill(Pipe::kV, Latch(Type::kUint64, Region::Of(8 * half, 8)), lanes.mask() >> 64 * half);
+    }
+    pieces.IssueJoined(all);
+    pieces.Issue({Op::kSelect, Pipe::kV, dst, all.dst, dst, Latch(Type::kUint8, Region::Of(0, 16, {dst.count[0], 0}))});
+  });
+}
+
 [[gnu::noinline]] void Map(Core& core, Op op, const Extent& extent, std::span<const Strided> operands) {
   if (!OpenOperands(core, operands)) return;
   const Type type = operands[0].tensor->type;
@@ -238,11 +265,15 @@ namespace {
   if (op == Op::kCopy && RegistersOf(core).counter_mode) lanes.CountEachRepeat(extent.repeats);
   Pieces pieces(core);
   if (op == Op::kIota) return WriteIndices(pieces, lanes, operands);
-  lanes.ForEachPatch([&](const Patch& patch) {
-    Instruction piece = PieceOf(core, op, operands, patch);
-    IssueArithmetic(pieces, piece);
-    if (op <= Op::kMulAdd) SaturateIfAsked(pieces, piece.dst);
-  });
+  const auto steps = [&] {
+    lanes.ForEachComb([&](const Patch& patch) {
+      Instruction piece = PieceOf(core, op, operands, patch);
+      IssueArithmetic(pieces, piece);
+      if (op <= Op::kMulAdd) SaturateIfAsked(pieces, piece.dst);
+    });
+  };
+  const bool saturates = RegistersOf(core).saturate_floats || RegistersOf(core).saturate_integers;
+  lanes.ragged() && !saturates ? MapAndBlend(pieces, op, lanes, operands, steps) : steps();
 }
 
 [[gnu::noinline]] void Fuse(Core& core, Op op, bool rectify, const Extent& extent, std::span<const Strided> operands) {

@@ -1,5 +1,6 @@
 #include "lower/workbench.h"
 
+#include "lower/rescale.h"
 #include "machine/tracer.h"
 
 namespace belay::lower {
@@ -97,6 +98,18 @@ void Workbench::Assign(const Value& dst, Value src, Rounding rounding) {
                    Pipe::kV, dst.operand(), from);
   move.rounding = rounding;
   pieces_.IssueJoined(move);
+}
+
+void Workbench::AssignScaled(const Value& dst, Value src, std::span<const std::pair<Op, Value>> factors) {
+  std::array<std::pair<Op, Operand>, Instruction::kMaxSources - 1> operands;
+  std::ranges::transform(factors, operands.begin(), [&](const auto& step) {
+    return std::pair(step.first, step.second.Over(dst.rows, dst.columns));
+  });
+  Rescale(pieces_, Pipe::kV, dst.operand(), src.operand(), std::span(operands).first(factors.size()), [&] {
+    src = As(factors[0].second.type, std::move(src));
+    for (const auto& [op, factor] : factors) src = Apply(op, std::move(src), factor);
+    Assign(dst, src);
+  });
 }
 
 void Workbench::Issue(Op op, const Value& dst, const Value& left, const Value& right) {

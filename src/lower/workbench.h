@@ -51,6 +51,11 @@ class Workbench {
 
   // Converts and repeats the source as need be.
   void Assign(const Value& dst, Value src, Rounding rounding = Rounding::kEven);
+  // Takes the source through up to three operations, in their factors' type, to the destination.
+  void AssignScaled(const Value& dst, Value src, std::span<const std::pair<Op, Value>> factors);
+  // For a source that the destination may overlap. `place` assigns it, or a copy of it.
+  template <typename Place>
+  void Stage(const Value& dst, const Value& src, Place place);
   void Issue(Op op, const Value& dst, const Value& left, const Value& right);
 
  private:
@@ -71,6 +76,12 @@ Value Apply(Op op, Value left, double right);
 // One column with each row's result, and one row with each column's.
 Value EachRow(Op op, const Value& value);
 Value EachColumn(Op op, const Value& value);
+
+template <typename Place>
+void Workbench::Stage(const Value& dst, const Value& src, Place place) {
+  pieces_.Abridge(
+      Apart(dst.operand(), src.operand()), [&] { place(Expanded(src, src.rows, src.columns)); }, [&] { place(src); });
+}
 
 #define BELAY_VALUE_OPERATOR(symbol, op)                                                                         \
   inline Value operator symbol(Value left, Value right) { return Apply(op, std::move(left), std::move(right)); } \

@@ -151,6 +151,8 @@ double CyclesPerRepeat(const Instruction& piece) {
       return piece.src[1].splat || piece.src[2].address != piece.dst.address ? 1 : 2;
     case kGather:
       return piece.dst.bytes == piece.src[1].elements() * kBlockBytes ? kBlockGatherCycles : lanes / kGatherLanes;
+    case kScatter:
+      return lanes / kGatherLanes;
     case kSort32:
     case kMerge:
       return kRecordsPerRepeat / kSortLanes;
