@@ -99,6 +99,31 @@ void CopyFractals(Pieces& pieces, const Local& dst, const End& src, const Fracta
        on_chip ? lower::Bind(core, *src.local, from, Use::kRead) : Operand::In(Space::kGm, src.type, from)});
 }
 
+[[gnu::noinline]] void LoadRun(Core& core, const Local& dst, const End& src, const FractalRun& run) {
+  const bool on_chip = src.local != nullptr;
+  CheckPlace(core, dst, "destination", {Space::kL0a, Space::kL0b, on_chip ? Space::kL0a : Space::kL1});
+  if (on_chip) CheckPlace(core, *src.local, "source", {Space::kL1});
+  const bool turns = run.turn != FractalRun::Turn::kNone;
+  if (run.turn == FractalRun::Turn::kFractals && (!on_chip || SizeOf(dst.type) != 2)) {
+    core.Fail(Kind::kOperand, "transposes only 16-bit types, and only from L1");
+  }
+  if (turns && ValuesPerElement(dst.type) > 1 && dst.space != Space::kL0b) {
+    core.Error(Kind::kOperand, "transposes {} only into L0B", Name(dst.type));
+  }
+  Pieces pieces(core);
+  const auto load = [&](const FractalRun& part, uint32_t first, uint32_t count) {
+    turns ? TransposeSquares(pieces, dst, *src.local, part, first, count)
+          : CopyFractals(pieces, dst, src, part, first, count);
+  };
+  if (!run.backwards) return load(run, 0, run.repeats);
+  for (uint32_t i = 0; i < run.repeats; ++i) {
+    if (uint64_t{i} * run.src_stride > run.start) core.Fail(Kind::kOutOfBounds, "steps back before its source's start");
+    FractalRun one = run;
+    one.start -= i * run.src_stride;
+    load(one, i, 1);
+  }
+}
+
 // Past the boundary, L1 starts again at 0. The latch puts the two parts together.
 lower::Image Unwrap(Pieces& pieces, lower::Image image, uint32_t boundary) {
   constexpr uint64_t kUnwrapped = 512 << 10;
@@ -147,28 +172,12 @@ const QuantRule& FindQuantRule(Core& core, uint64_t mode, Type from, Type to) {
 void LoadFractalRun(Call call, const Local& dst, const End& src, const FractalRun& run) {
   Core& core = Core::Enter(call);
   if (!RunsHere(core)) return;
-  const bool on_chip = src.local != nullptr;
-  CheckPlace(core, dst, "destination", {Space::kL0a, Space::kL0b, on_chip ? Space::kL0a : Space::kL1});
-  if (on_chip) CheckPlace(core, *src.local, "source", {Space::kL1});
-  const bool turns = run.turn != FractalRun::Turn::kNone;
-  if (run.turn == FractalRun::Turn::kFractals && (!on_chip || SizeOf(dst.type) != 2)) {
-    core.Fail(Kind::kOperand, "transposes only 16-bit types, and only from L1");
-  }
-  if (turns && ValuesPerElement(dst.type) > 1 && dst.space != Space::kL0b) {
-    core.Error(Kind::kOperand, "transposes {} only into L0B", Name(dst.type));
-  }
-  Pieces pieces(core);
-  const auto load = [&](const FractalRun& part, uint32_t first, uint32_t count) {
-    turns ? TransposeSquares(pieces, dst, *src.local, part, first, count)
-          : CopyFractals(pieces, dst, src, part, first, count);
-  };
-  if (!run.backwards) return load(run, 0, run.repeats);
-  for (uint32_t i = 0; i < run.repeats; ++i) {
-    if (uint64_t{i} * run.src_stride > run.start) core.Fail(Kind::kOutOfBounds, "steps back before its source's start");
-    FractalRun one = run;
-    one.start -= i * run.src_stride;
-    load(one, i, 1);
-  }
+  lower::Fingerprint print =
+      lower::FingerprintOf(lower::Lowering::kLoadFractals, run.dst_fractal_gap, run.backwards, run.turn, src.type);
+  print.Add(lower::Pair(run.start, run.repeats), lower::Pair(run.src_stride, run.dst_gap));
+  const auto load = [&] { LoadRun(core, dst, src, run); };
+  const bool held = lower::AddTensor(core, print, &dst) && lower::AddTensor(core, print, src.local);
+  held ? core.LowerOrReplay(print, src.local == nullptr ? src.global : nullptr, load) : load();
 }
 
 void LoadSparse(Call call, const Local& dst, const Local& src, const Local& index, uint32_t start, uint32_t repeats) {
