@@ -197,7 +197,8 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     ForEachPlane(instruction, pointers, length, dst.count[0], kernel);
   };
   if (instruction.atomic != Atomic::kNone) {
-    if (instruction.atomic == Atomic::kAdd && instruction.op == Op::kCopy && TryAddStrips(dst, src, pointers)) return;
+    const bool blocks = instruction.op == Op::kCopy && dst.type == Type::kFloat && dst.bytes % kBlockBytes == 0;
+    if (blocks && instruction.atomic == Atomic::kAdd) return AddPlanes(dst, src, pointers);
     const std::byte* end = pointers.dst + (dst.end() - dst.address);
     return each(dst.elements(), [&](const Rows& rows) { Accumulate(instruction, rows, end); });
   }
@@ -207,6 +208,7 @@ void Execute(const Instruction& instruction, const Pointers& pointers) {
     case Op::kFill:
       return each(dst.elements(), [&](const Rows& rows) { Fill(SizeOf(dst.type), rows); });
     case Op::kConvert:
+      if (instruction.rounding <= Rounding::kEven && TryNarrowStrips(dst, src, pointers)) return;
       return each(dst.elements(), [&](const Rows& rows) {
         Convert(dst.type, src.type, instruction.rounding, instruction.saturate, rows);
       });

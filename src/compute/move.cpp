@@ -120,24 +120,31 @@ HWY_INLINE void ForEachPlane(const Region dst, const Region src, const Pointers&
 
 // Between ND and NZ, runs that are neighbours on one side are far apart on the other. Taking a few rows of each strip
 // in turn uses up whole cache lines on both.
-template <size_t kBytes, bool kAdds = false, uint32_t kBand = 4>
-void MoveBands(const Region dst, const Region src, const Pointers& pointers, uint32_t first) {
-  const hn::CappedTag<float, kBytes / sizeof(float)> d;
+template <uint32_t kBand = 4, typename Move>
+void MoveBands(const Region dst, const Region src, const Pointers& pointers, Move move, uint32_t first = 0) {
   for (; first + kBand <= dst.count[0]; first += kBand) {
     const Pointers band = {pointers.dst + first * dst.stride[0], {pointers.src[0] + first * src.stride[0]}};
     ForEachPlane(dst, src, band, [&](std::byte* to, const std::byte* from) HWY_ATTR {
       HWY_UNROLL(4)
-      for (size_t row = 0; row < kBand; ++row, to += dst.stride[0], from += src.stride[0]) {
-        HWY_UNROLL(4)
-        for (size_t at = 0; at < kBytes; at += hn::Lanes(d) * sizeof(float)) {
-          const auto value = LoadRaw(d, from + at);
-          StoreRaw(kAdds ? hn::Add(LoadRaw(d, to + at), value) : value, to + at, kBytes);
-        }
-      }
+      for (size_t row = 0; row < kBand; ++row) move(to + row * dst.stride[0], from + row * src.stride[0]);
     });
   }
-  if constexpr (kBand > 1) MoveBands<kBytes, kAdds, 1>(dst, src, pointers, first);
+  if constexpr (kBand > 1) MoveBands<1>(dst, src, pointers, move, first);
 }
+
+// Moves a run of floats, or of any bits, which it may add to the destination or round to its type.
+template <size_t kBytes, typename To = float, bool kAdds = false>
+struct MoveRun {
+  HWY_INLINE void operator()(std::byte* to, const std::byte* from) const {
+    const hn::CappedTag<float, kBytes / sizeof(float)> d;
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < kBytes / sizeof(float); i += hn::Lanes(d)) {
+      auto value = LoadRaw(d, from + i * sizeof(float));
+      if constexpr (kAdds) value = hn::Add(LoadRaw(d, to + i * sizeof(float)), value);
+      Store<To>(value, to + i * sizeof(To), kBytes);
+    }
+  }
+};
 
 // Bands change the order of the runs, so none may overlap another.
 bool MayBand(const Operand& dst, const Operand& src) {
@@ -151,9 +158,9 @@ void CopyAllPlanes(const Operand& dst, const Operand& src, const Pointers& point
   if (dst.space != src.space && dst.stride[0] == dst.bytes && src.stride[0] == dst.bytes) {
     rows.length *= std::exchange(rows.count, 1);
   } else if (MayBand(dst, src)) {
-    if (dst.bytes == 16) return MoveBands<16>(dst, src, pointers, 0);
-    if (dst.bytes == 32) return MoveBands<32>(dst, src, pointers, 0);
-    if (dst.bytes == 64) return MoveBands<64>(dst, src, pointers, 0);
+    if (dst.bytes == 16) return MoveBands(dst, src, pointers, MoveRun<16>());
+    if (dst.bytes == 32) return MoveBands(dst, src, pointers, MoveRun<32>());
+    if (dst.bytes == 64) return MoveBands(dst, src, pointers, MoveRun<64>());
   }
   const RowKernel copy = ChooseCopy(rows.length, 0);
   ForEachPlane(dst, src, pointers, [&](std::byte* to, const std::byte* from) {
@@ -163,10 +170,25 @@ void CopyAllPlanes(const Operand& dst, const Operand& src, const Pointers& point
   });
 }
 
-bool AddStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
-  if (dst.type != Type::kFloat || dst.bytes != 64 || !MayBand(dst, src)) return false;
-  MoveBands<64, true>(dst, src, pointers, 0);
-  return true;
+void AddAllPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  if (dst.bytes == 64 && MayBand(dst, src)) return MoveBands(dst, src, pointers, MoveRun<64, float, true>());
+  const hn::CappedTag<float, kBlockBytes / sizeof(float)> d;
+  ForEachPlane(dst, src, pointers, [&](std::byte* sums, const std::byte* terms) HWY_ATTR {
+    ForEachRow({dst.bytes, dst.count[0], sums, dst.stride[0], {{{terms, src.stride[0], false}}}},
+               [d](std::byte* to, const std::byte* from, size_t bytes) HWY_ATTR {
+                 HWY_UNROLL(2)
+                 for (size_t at = 0; at < bytes; at += hn::Lanes(d) * sizeof(float)) {
+                   StoreRaw(hn::Add(LoadRaw(d, to + at), LoadRaw(d, from + at)), to + at, kBlockBytes);
+                 }
+               });
+  });
+}
+
+bool NarrowStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  if (src.type != Type::kFloat || src.bytes != 64 || !MayBand(dst, src)) return false;
+  if (dst.type == Type::kHalf) MoveBands(dst, src, pointers, MoveRun<64, Half>());
+  if (dst.type == Type::kBfloat16) MoveBands(dst, src, pointers, MoveRun<64, Bfloat16>());
+  return dst.type == Type::kHalf || dst.type == Type::kBfloat16;
 }
 
 void StreamRows(const Rows& rows) {
@@ -286,7 +308,8 @@ namespace belay::compute {
 
 HWY_EXPORT(ChooseCopy);
 HWY_EXPORT(CopyAllPlanes);
-HWY_EXPORT(AddStrips);
+HWY_EXPORT(AddAllPlanes);
+HWY_EXPORT(NarrowStrips);
 HWY_EXPORT(TransposeAllPlanes);
 HWY_EXPORT(StreamRows);
 HWY_EXPORT(ChooseFill);
@@ -299,8 +322,12 @@ void CopyPlanes(const Operand& dst, const Operand& src, const Pointers& pointers
   HWY_DYNAMIC_DISPATCH(CopyAllPlanes)(dst, src, pointers);
 }
 
-bool TryAddStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
-  return HWY_DYNAMIC_DISPATCH(AddStrips)(dst, src, pointers);
+void AddPlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  HWY_DYNAMIC_DISPATCH(AddAllPlanes)(dst, src, pointers);
+}
+
+bool TryNarrowStrips(const Operand& dst, const Operand& src, const Pointers& pointers) {
+  return HWY_DYNAMIC_DISPATCH(NarrowStrips)(dst, src, pointers);
 }
 
 void TransposePlanes(const Operand& dst, const Operand& src, const Pointers& pointers) {
