@@ -358,10 +358,12 @@ Instruction::Kernel ChooseScaling(const ScalingForm& form) {
 template <typename T>
 void IotaOf(std::byte* dst, size_t count, T first, T step) {
   const hn::ScalableTag<T> d;
-  const auto stride = hn::Set(d, static_cast<T>(hn::Lanes(d)));
-  auto numbers = hn::Iota(d, 0);
+  // Integers can add up their steps, which would round floats differently.
+  const auto unit = hn::Set(d, std::is_integral_v<T> ? step : 1);
+  const auto stride = hn::Set(d, static_cast<T>(hn::Lanes(d))) * unit;
+  auto numbers = hn::Iota(d, 0) * unit;
   const auto next = [&](size_t room) HWY_ATTR __attribute__((always_inline)) {
-    StoreRaw(hn::Add(hn::Set(d, first), hn::Mul(numbers, hn::Set(d, step))), dst, room);
+    StoreRaw(hn::Add(hn::Set(d, first), std::is_integral_v<T> ? numbers : numbers * hn::Set(d, step)), dst, room);
     numbers = hn::Add(numbers, stride);
     dst += hn::Lanes(d) * sizeof(T);
   };

@@ -32,15 +32,21 @@ HWY_INLINE V Combine(V a, V b) {
   return Extreme<kOp == Op::kReduceMax>(a, b);
 }
 
-// One level of the tree, over the lanes of two neighbouring vectors.
+// The tree over a vector's 128-bit blocks, lane by lane.
 template <Op kOp, typename T, class V>
-HWY_INLINE V Pairs(V low, V high) {
-  return Combine<kOp, T>(hn::ConcatEven(Tag<T>(), high, low), hn::ConcatOdd(Tag<T>(), high, low));
+HWY_INLINE auto FoldBlocks(V values) {
+  if constexpr (hn::MaxLanes(hn::DFromV<V>()) == 4) {
+    return values;
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    return Combine<kOp, T>(FoldBlocks<kOp, T>(hn::LowerHalf(half, values)),
+                           FoldBlocks<kOp, T>(hn::UpperHalf(half, values)));
+  }
 }
 
-// Two levels over floats. Shuffles within 128-bit blocks are cheap, so lanes cross between blocks only at the end.
+// The roots of the trees over four vectors of floats. Shuffles stay within blocks, since those between them are slow.
 template <Op kOp, typename T, class V>
-HWY_INLINE V Quads(const V* four) {
+HWY_INLINE auto FoldFour(const V* four) {
   const Tag<T> d;
   const hn::Repartition<uint64_t, Tag<T>> wide;
   const auto pairs = [&](V a, V b) HWY_ATTR {
@@ -48,16 +54,8 @@ HWY_INLINE V Quads(const V* four) {
   };
   const auto low = pairs(four[0], four[1]);
   const auto high = pairs(four[2], four[3]);
-  const V by_block = Combine<kOp, T>(hn::BitCast(d, hn::InterleaveLower(wide, low, high)),
-                                     hn::BitCast(d, hn::InterleaveUpper(wide, low, high)));
-  constexpr int kBlocks = hn::MaxLanes(Tag<T>()) / 4;
-  if constexpr (kBlocks == 1) return by_block;
-  static constexpr auto kOrder = [] {
-    std::array<int32_t, 4 * kBlocks> order = {};
-    for (int lane = 0; lane < 4 * kBlocks; ++lane) order[lane] = lane % kBlocks * 4 + lane / kBlocks;
-    return order;
-  }();
-  return hn::TableLookupLanes(by_block, hn::SetTableIndices(d, kOrder.data()));
+  return FoldBlocks<kOp, T>(Combine<kOp, T>(hn::BitCast(d, hn::InterleaveLower(wide, low, high)),
+                                            hn::BitCast(d, hn::InterleaveUpper(wide, low, high))));
 }
 
 // The vector at `first`, or what the row has of it.
@@ -70,9 +68,9 @@ HWY_INLINE auto LoadPadded(const std::byte* row, size_t first, size_t length) {
   return first + hn::Lanes(d) <= length ? values : hn::IfThenElse(hn::FirstN(d, length - first), values, identity);
 }
 
-// Takes a row of at least a repeat as far up the tree as one vector.
+// Writes the nodes of a level of the tree over a row of at least a repeat, and returns how many they are.
 template <Op kOp, typename T>
-HWY_INLINE auto FoldRepeats(const std::byte* row, size_t length) {
+HWY_INLINE size_t FoldRepeats(const std::byte* row, size_t length, Lane<T>* nodes) {
   const Tag<T> d;
   constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
   constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
@@ -94,14 +92,15 @@ HWY_INLINE auto FoldRepeats(const std::byte* row, size_t length) {
       partial[i] = Combine<kOp, T>(partial[i], LoadPadded<kOp, T>(row, done + i * kLanes, length));
     });
   }
-  constexpr size_t kNodes = IsFloat(kTypeOf<T>) ? kVectors / 4 : kVectors;
-  if constexpr (kNodes < kVectors)
-    each(kNodes, [&](size_t i) HWY_ATTR { partial[i] = Quads<kOp, T>(partial + 4 * i); });
-#pragma GCC unroll 5
-  for (size_t count = kNodes / 2; count > 0; count /= 2) {
-    each(count, [&](size_t i) HWY_ATTR { partial[i] = Pairs<kOp, T>(partial[2 * i], partial[2 * i + 1]); });
+  if constexpr (IsFloat(kTypeOf<T>)) {
+    each(kVectors / 4,
+         [&](size_t i) HWY_ATTR { hn::Store(FoldFour<kOp, T>(partial + 4 * i), hn::Full128<float>(), nodes + 4 * i); });
+    return kVectors;
+  } else {
+    each(kVectors - 1, [&](size_t i) HWY_ATTR { partial[0] = Combine<kOp, T>(partial[0], partial[i + 1]); });
+    hn::Store(partial[0], d, nodes);
+    return kLanes;
   }
-  return partial[0];
 }
 
 // Each lane's extreme, in a row of at least a vector. Floats compare as integers, which tell zeros apart and keep NaN.
@@ -171,26 +170,31 @@ HWY_NOINLINE auto ReduceRows(const std::byte* row, size_t stride, size_t rows, s
   constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
   constexpr size_t kRepeat = kRepeatBytes / sizeof(T);
   constexpr bool kExtreme = kOp == Op::kReduceMax || kOp == Op::kReduceMin;
-  hn::Vec<Tag<T>> nodes[kRepeat + 1];
+  const Tag<T> d;
+  HWY_ALIGN Lane<T> nodes[(kRepeat + 1) * kLanes];
   size_t count = 0;
-  size_t vectors_in_row = 1;
-  if (length >= (kExtreme ? kLanes : kRepeat)) {
-    for (; count < rows; row += stride) {
-      if constexpr (kExtreme) nodes[count++] = FoldUsualExtremes<kOp == Op::kReduceMax, T>(row, length);
-      if constexpr (!kExtreme) nodes[count++] = FoldRepeats<kOp, T>(row, length);
-    }
-  } else {
-    vectors_in_row = std::bit_ceil(CeilDiv(length, kLanes));
-    for (; rows > 0; --rows, row += stride) {
-      for (size_t i = 0; i < vectors_in_row; ++i) nodes[count++] = LoadPadded<kOp, T>(row, i * kLanes, length);
+  size_t width = kLanes;
+  for (; rows > 0; --rows, row += stride, count += width) {
+    if (length < (kExtreme ? kLanes : kRepeat)) {
+      width = std::bit_ceil(HWY_MAX(length, kLanes));
+      for (size_t i = 0; i < width; i += kLanes) hn::Store(LoadPadded<kOp, T>(row, i, length), d, nodes + count + i);
+    } else if constexpr (kExtreme) {
+      hn::Store(FoldUsualExtremes<kOp == Op::kReduceMax, T>(row, length), d, nodes + count);
+    } else {
+      width = FoldRepeats<kOp, T>(row, length, nodes + count);
     }
   }
-  for (size_t width = vectors_in_row * kLanes; width > 1; width /= 2) {
-    nodes[count] = hn::Zero(Tag<T>());
-    count = CeilDiv(count, 2);
-    for (size_t i = 0; i < count; ++i) nodes[i] = Pairs<kOp, T>(nodes[2 * i], nodes[2 * i + 1]);
+  hn::StoreU(hn::Zero(d), d, nodes + count);
+  const hn::Full128<Lane<T>> block;
+  for (; width > 1; width /= 2) {
+    count /= 2;
+    for (size_t i = 0; i < count; i += hn::Lanes(block)) {
+      const auto low = hn::Load(block, nodes + 2 * i);
+      const auto high = hn::Load(block, nodes + 2 * i + hn::Lanes(block));
+      hn::Store(Combine<kOp, T>(hn::ConcatEven(block, high, low), hn::ConcatOdd(block, high, low)), block, nodes + i);
+    }
   }
-  return nodes[0];
+  return hn::Load(d, nodes);
 }
 
 template <Op kOp, typename T>
