@@ -148,7 +148,7 @@ namespace {
 
 void DecodeRow(Type from, Rows rows) {
   const hn::ScalableTag<float> d;
-  const hn::Rebind<uint16_t, decltype(d)> d16;
+  const hn::Rebind<int16_t, decltype(d)> d16;
   const Minifloat& format = FormatOf(from);
   const auto* codes = reinterpret_cast<const uint8_t*>(rows.src[0].data);
   if (format.shift == 0) {
@@ -159,13 +159,14 @@ void DecodeRow(Type from, Rows rows) {
   const int to_sign = std::countl_zero(static_cast<uint16_t>(format.sign));
   const auto unsigned_bits = hn::Set(d16, format.sign - 1);
   const auto scale = hn::Set(d, format.scale);
-  const auto largest = hn::Set(d, format.has_infinity ? kInfinity : format.ladder[format.finite - 1]);
+  const auto last_number = hn::Set(d16, format.overflow - (format.has_infinity ? 0 : 1));
   for (size_t done = 0; done < rows.length; done += hn::Lanes(d)) {
     const auto code = hn::PromoteTo(d16, hn::LoadU(hn::Rebind<uint8_t, decltype(d)>(), codes + done));
-    const auto sign = hn::And(hn::ShiftLeftSame(code, to_sign), hn::Set(d16, 0x8000));
-    const auto value = WidenHalf(d, hn::Or(sign, hn::ShiftLeftSame(hn::And(code, unsigned_bits), shift))) * scale;
-    StoreRaw(hn::IfThenElse(hn::Abs(value) <= largest, value, hn::CopySignToAbs(hn::Set(d, kNan), value)),
-             rows.dst + done * sizeof(float), rows.length - done);
+    const auto sign = hn::And(hn::ShiftLeftSame(code, to_sign), hn::Set(d16, INT16_MIN));
+    const auto rest = hn::And(code, unsigned_bits);
+    const auto bits = hn::IfThenElse(rest > last_number, hn::Set(d16, 0x7e00), hn::ShiftLeftSame(rest, shift));
+    const auto value = WidenHalf(d, hn::BitCast(hn::RebindToUnsigned<decltype(d16)>(), hn::Or(sign, bits)));
+    StoreRaw(value * scale, rows.dst + done * sizeof(float), rows.length - done);
   }
 }
 
