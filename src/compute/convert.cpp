@@ -294,7 +294,8 @@ HWY_FLATTEN void Scale(const Instruction& piece, const Pointers& pointers) {
     const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
     // Several vectors go a step at a time, since rounding to half takes long.
-    const auto next = [&]<size_t kVectors>(std::array<hn::Vec<D>, kVectors> x, size_t count) HWY_ATTR {
+    const auto next = [&]<size_t kVectors>(hwy::SizeTag<kVectors>, size_t count) HWY_ATTR {
+      hn::Vec<D> x[kVectors];
       const auto each = [&](auto step) HWY_ATTR {
 #pragma GCC unroll 4
         for (size_t v = 0; v < kVectors; ++v) step(x[v]);
@@ -320,8 +321,8 @@ HWY_FLATTEN void Scale(const Instruction& piece, const Pointers& pointers) {
       });
     };
     size_t left = rows.length;
-    for (; left >= 4 * hn::Lanes(d); left -= 4 * hn::Lanes(d)) next(std::array<hn::Vec<D>, 4>(), hn::Lanes(d));
-    for (; left > 0; left -= HWY_MIN(left, hn::Lanes(d))) next(std::array<hn::Vec<D>, 1>(), left);
+    for (; left >= 4 * hn::Lanes(d); left -= 4 * hn::Lanes(d)) next(hwy::SizeTag<4>(), hn::Lanes(d));
+    for (; left > 0; left -= HWY_MIN(left, hn::Lanes(d))) next(hwy::SizeTag<1>(), left);
   }
 }
 
