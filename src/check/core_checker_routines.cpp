@@ -48,9 +48,10 @@ bool CoreChecker::Plan(Routine& routine, const Instruction& instruction, const m
 
 void CoreChecker::Repeat(const Instruction& instruction, const machine::Placements& placements, size_t step) {
   if (placements.routine_version != version_) return Rehearse(instruction, placements, step);
+  if (pending_load_) Synchronize();
   const Routine& routine = routines_[step];
   const Pipe pipe = instruction.pipe;
-  bool doubtful = routine.dialect != core_.call().dialect || pending_load_.has_value();
+  bool doubtful = routine.dialect != core_.call().dialect;
   for (const auto& [last, known] : routine.rivals) doubtful |= *last > *known;
   if (routine.in_gm != nullptr) {
     const Probe probe = {*routine.in_gm, routine.placement->bounds, Space::kGm, pipe, routine.use};

@@ -17,9 +17,9 @@ HWY_BEFORE_NAMESPACE();
 namespace belay::compute::HWY_NAMESPACE {
 namespace {
 
-// Execute widens what is missing here: bfloat16, and bytes that are multiplied or shifted.
+// Execute widens what is missing here: most of bfloat16, and bytes that are multiplied or shifted.
 constexpr bool Exists(Op op, Type type) {
-  if (type == Type::kBfloat16) return false;
+  if (type == Type::kBfloat16) return op >= Op::kAdd && op <= Op::kMin && op != Op::kDiv;
   switch (op) {
     case Op::kExp:
     case Op::kLn:
@@ -57,7 +57,7 @@ template <size_t kVectors, class D, class V>
 HWY_INLINE void UsualExp(D d, V (&x)[kVectors]) {
   const hn::RebindToSigned<D> di;
   const auto each = [](auto step) HWY_ATTR __attribute__((always_inline)) {
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (size_t i = 0; i < kVectors; ++i) step(i);
   };
   // x = n ln 2 + r. Adding 1.5 * 2^23 leaves n in the low bits, from where it goes into the exponent.
@@ -137,8 +137,7 @@ HWY_INLINE V Compute(D d, V a, V b, V c) {
 
 template <Op kOp, typename T>
 struct Operation {
-  static constexpr bool kShort =
-      kOp != Op::kExp && kOp != Op::kLn && kOp != Op::kShiftLeft && kOp != Op::kShiftRight && sizeof(T) < 8;
+  static constexpr bool kShort = kOp != Op::kExp && kOp != Op::kLn && kOp != Op::kShiftLeft && kOp != Op::kShiftRight;
 
   template <class D, class V>
   static HWY_INLINE V Apply(D d, V a, V b, V c) {
@@ -165,39 +164,44 @@ void MapShift(const Rows& rows) {
   alike ? Map<ShiftAlike<kOp == Op::kShiftLeft>, 2, T>(rows) : Map<Operation<kOp, T>, 2, T>(rows);
 }
 
+// Returns how many elements it has done: whole groups of vectors, up to the first with an extreme value.
+template <size_t kVectors, typename T>
+HWY_INLINE size_t ExpInGroups(std::byte* to, const std::byte* from, size_t length) {
+  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
+  const Tag<T> d;
+  const hn::RebindToSigned<Tag<T>> di;
+  const std::byte* ahead = AheadOf(to, length * sizeof(T));
+  size_t done = 0;
+  for (; done + kVectors * kLanes <= length; done += kVectors * kLanes) {
+    hn::Vec<Tag<T>> x[kVectors];
+    auto largest = hn::Zero(di);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < kVectors; ++i) {
+      x[i] = Load<T>(d, from + (done + i * kLanes) * sizeof(T));
+      largest = hn::Max(largest, hn::BitCast(di, hn::Abs(x[i])));
+      if (i * kLanes * sizeof(T) % kCacheLineBytes == 0)
+        __builtin_prefetch(ahead + (done + i * kLanes) * sizeof(T), 0, 2);
+    }
+    if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Lt(hn::BitCast(d, largest), hn::Set(d, kUsualExponent))))) break;
+    UsualExp(d, x);
+#pragma GCC unroll 6
+    for (size_t i = 0; i < kVectors; ++i) Store<T>(x[i], to + (done + i * kLanes) * sizeof(T), kLanes);
+  }
+  return done;
+}
+
 // Softmax spends most of its time here. What is left of a row, or holds an extreme value, goes the common way.
 template <typename T>
 void MapExp(const Rows& rows) {
-  constexpr size_t kVectors = 4;
-  constexpr size_t kLanes = hn::MaxLanes(Tag<T>());
   constexpr auto kCommon = Map<Operation<Op::kExp, T>, 1, T>;
-  const Tag<T> d;
   const size_t length = rows.length;
-  if (length < kVectors * kLanes || rows.src[0].splat) return kCommon(rows);
+  if (length < 6 * hn::MaxLanes(Tag<T>()) || rows.src[0].splat) return kCommon(rows);
   for (size_t row = 0; row < rows.count; ++row) {
     const std::byte* from = rows.src[0].data + row * rows.src[0].stride;
     std::byte* to = rows.dst + row * rows.dst_stride;
-    size_t left = length;
-    const std::byte* ahead = AheadOf(to, length * sizeof(T));
-    for (; left >= kVectors * kLanes; left -= kVectors * kLanes) {
-      hn::Vec<Tag<T>> x[kVectors];
-      auto largest = hn::Zero(hn::RebindToSigned<Tag<T>>());
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kVectors; ++i) {
-        x[i] = Load<T>(d, from + i * kLanes * sizeof(T));
-        largest = hn::Max(largest, hn::BitCast(hn::RebindToSigned<Tag<T>>(), hn::Abs(x[i])));
-      }
-      if (HWY_UNLIKELY(!hn::AllTrue(d, hn::Lt(hn::BitCast(d, largest), hn::Set(d, kUsualExponent))))) break;
-      for (size_t at = 0; at < kVectors * kLanes * sizeof(T); at += kCacheLineBytes)
-        __builtin_prefetch(ahead + at, 0, 2);
-      ahead += kVectors * kLanes * sizeof(T);
-      UsualExp(d, x);
-#pragma GCC unroll 4
-      for (size_t i = 0; i < kVectors; ++i) Store<T>(x[i], to + i * kLanes * sizeof(T), kLanes);
-      from += kVectors * kLanes * sizeof(T);
-      to += kVectors * kLanes * sizeof(T);
-    }
-    if (left > 0) kCommon(Rows::Flat(to, from, left));
+    size_t done = ExpInGroups<6, T>(to, from, length);
+    done += ExpInGroups<2, T>(to + done * sizeof(T), from + done * sizeof(T), length - done);
+    if (done < length) kCommon(Rows::Flat(to + done * sizeof(T), from + done * sizeof(T), length - done));
   }
 }
 

@@ -51,9 +51,8 @@ HWY_INLINE const std::byte* AheadOf(const std::byte* row, size_t bytes) {
 template <typename Operation, int kArity, typename T, class D = Tag<T>>
 void Map(const Rows& rows) {
   constexpr size_t kLanes = hn::MaxLanes(D());
-  // Short operations have a second loop, which takes a cache line of lanes at a time.
-  constexpr bool kShort = requires { requires Operation::kShort; }
-  &&kLanes * sizeof(hn::TFromD<D>) >= 32;
+  // A long operation has time to look ahead. A short one takes a cache line of lanes in each turn.
+  constexpr bool kShort = requires { requires Operation::kShort; };
   constexpr size_t kVectors = CeilDiv(kCacheLineBytes, kLanes * sizeof(hn::TFromD<D>));
   const size_t length = rows.length;
   typename Reader<T, D>::Splat splats[3];
@@ -61,23 +60,34 @@ void Map(const Rows& rows) {
     Reader<T, D> first(rows.src[0], row, splats[0]);
     Reader<T, D> second(rows.src[kArity / 2], row, splats[1]);
     Reader<T, D> third(rows.src[kArity - 1], row, splats[2]);
-    const auto next = [&]() HWY_ATTR __attribute__((always_inline)) {
+    const auto next = [&](auto read_second) HWY_ATTR __attribute__((always_inline)) {
       const auto a = first.Next();
-      const auto b = kArity > 1 ? second.Next() : a;
+      const auto b = kArity > 1 ? read_second() : a;
       const auto c = kArity > 2 ? third.Next() : a;
       return Operation::Apply(D(), a, b, c);
     };
+    const auto from_memory = [&]() HWY_ATTR __attribute__((always_inline)) { return second.Next(); };
     std::byte* to = rows.dst + row * rows.dst_stride;
     size_t done = 0;
-    if (kShort && length >= 4 * kLanes) {
-      const std::byte* ahead = AheadOf(to, length * sizeof(T));
+    const auto by_lines = [&](auto read_second) HWY_ATTR __attribute__((always_inline)) {
       for (; done + kVectors * kLanes <= length; done += kVectors * kLanes) {
-        __builtin_prefetch(ahead + done * sizeof(T), 0, 2);
 #pragma GCC unroll 2
-        for (size_t i = 0; i < kVectors; ++i) Store<T>(next(), to + (done + i * kLanes) * sizeof(T), kLanes);
+        for (size_t i = 0; i < kVectors; ++i) Store<T>(next(read_second), to + (done + i * kLanes) * sizeof(T), kLanes);
+      }
+    };
+    if constexpr (kShort && kLanes * sizeof(hn::TFromD<D>) >= 32) {
+      if (kArity == 2 && rows.src[1].splat) {
+        const auto held = second.Next();
+        by_lines([&]() HWY_ATTR __attribute__((always_inline)) { return held; });
+      } else {
+        by_lines(from_memory);
       }
     }
-    for (; done < length; done += kLanes) Store<T>(next(), to + done * sizeof(T), length - done);
+    const std::byte* ahead = kShort ? to : AheadOf(to, length * sizeof(T));
+    for (; done < length; done += kLanes) {
+      if constexpr (!kShort) __builtin_prefetch(ahead + done * sizeof(T), 0, 2);
+      Store<T>(next(from_memory), to + done * sizeof(T), length - done);
+    }
   }
 }
 

@@ -28,6 +28,12 @@ template <auto kAct>
   if (CheckFlag(core, from, to, id)) (core.pipes().*kAct)(from, to, id);
 }
 
+[[gnu::noinline]] void ServeBarrier(Call call, Pipe pipe, machine::Frame entry) {
+  Core& core = Core::Enter(call, entry);
+  if (pipe == Pipe::kS) return core.Error(Kind::kOperand, "does not take PIPE_S, which is always in order");
+  if (HasPipe(core, pipe)) core.pipes().Barrier(pipe);
+}
+
 uint32_t CheckCrossCoreId(Core& core, uint32_t mode, uint32_t id) {
   // In mode 4 the cube core reaches its second vector core at id + 16.
   const uint32_t ids = (mode == 4 && core.identity().kind == CoreKind::kCube ? 2 : 1) * kCrossCoreIds;
@@ -79,9 +85,7 @@ void AwaitFlag(Call call, Pipe from, Pipe to, int32_t id) {
 }
 
 void Barrier(Call call, Pipe pipe) {
-  Core& core = Core::Enter(call);
-  if (pipe == Pipe::kS) return core.Error(Kind::kOperand, "does not take PIPE_S, which is always in order");
-  if (HasPipe(core, pipe)) core.pipes().Barrier(pipe);
+  if (pipe != Pipe::kV || !Core::TryVectorBarrier()) ServeBarrier(call, pipe, machine::ThisFrame());
 }
 
 void RaiseCrossCoreFlag(Call call, uint32_t mode, Pipe pipe, uint32_t id) {

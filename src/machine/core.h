@@ -94,6 +94,11 @@ class Core {
     Core* core = current_;
     return core != nullptr && !core->InLoop() && core->pipes_.TryWaitFlag(from, to, id);
   }
+  [[gnu::always_inline]] static bool TryVectorBarrier() {
+    Core* core = current_;
+    return core != nullptr && !core->InLoop() && core->identity_.kind == CoreKind::kVector &&
+           core->pipes_.TryBarrier(Pipe::kV);
+  }
 
   // Runs the kernel, on the core's fiber.
   void Run();

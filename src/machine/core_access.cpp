@@ -248,6 +248,7 @@ void Core::Classify(Step& step) {
 
 void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
   const uint64_t moved = gm - std::exchange(entry.gm, gm);
+  const bool steady = std::exchange(entry.moved, moved) == moved;
   for (Step& step : recordings_.steps(entry)) {
     // Returns the new address, or null if the copy needs more care.
     const auto move = [&](Operand & operand, Placement & placement) __attribute__((always_inline))->std::byte* {
@@ -256,7 +257,7 @@ void Core::Replay(Recordings::Entry& entry, uint64_t gm) {
       if (address - step.lowest > step.leeway || launch_.cancelled.load(std::memory_order_relaxed)) return nullptr;
       operand.address = address;
       placement.bounds = {address, placement.bounds.end + moved};
-      for (uint64_t at = address; at < placement.bounds.end; at += kCacheLineBytes) {
+      for (uint64_t at = address; steady && at < placement.bounds.end; at += kCacheLineBytes) {
         __builtin_prefetch(reinterpret_cast<const void*>(at + kTurnsAhead * moved));
       }
       return reinterpret_cast<std::byte*>(address);

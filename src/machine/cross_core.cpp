@@ -12,31 +12,31 @@ void CrossCore::Counter::Audit(uint64_t position, uint32_t receiver) {
   }
 }
 
-std::vector<uint32_t> CrossCore::Set(const Route& route, Signal& signal) {
+bool CrossCore::Set(const Route& route, Signal& signal) {
   auto& [mutex, meetings] = meetings_[route.senders.first_block % kShards];
   const std::lock_guard lock(mutex);
   Meeting& meeting = meetings[route];
+  if (meeting.first_number == 0) meeting.first_number = ++routes_ << 32;
   const uint64_t round = meeting.sets_by_sender[signal.sender]++ - meeting.completed;
   if (round == meeting.rounds.size()) {
-    meeting.rounds.emplace_back().second.round = {++rounds_, route.senders.size(), route.receivers.size()};
+    meeting.rounds.emplace_back(0, std::make_shared<Signal>()).second->round = {
+        meeting.first_number + meeting.completed + round, route.senders.size(), route.receivers.size()};
   }
   auto& [arrivals, merged] = meeting.rounds[round];
-  signal.round = merged.round;
-  merged.view.Join(signal.view);
-  if (signal.sender < merged.sender) std::tie(merged.sender, merged.site) = std::tie(signal.sender, signal.site);
-  if (++arrivals < route.senders.size()) return {};
+  signal.round = merged->round;
+  arrivals == 0 ? void(merged->view = std::move(signal.view)) : merged->view.Join(signal.view);
+  if (signal.sender < merged->sender) std::tie(merged->sender, merged->site) = std::tie(signal.sender, signal.site);
+  if (++arrivals < route.senders.size()) return false;
 
-  const auto complete = std::make_shared<const Signal>(std::move(merged));
+  const std::shared_ptr<const Signal> complete = std::move(merged);
   meeting.rounds.pop_front();
   ++meeting.completed;
-  std::vector<uint32_t> receivers;
   grid_.ForEach(route.receivers, [&](uint32_t receiver) {
     Counters& counters = CountersOf(receiver);
     const std::lock_guard inner(counters.mutex);
     counters.entries[{receiver, route.channel}].signals.push_back(complete);
-    receivers.push_back(receiver);
   });
-  return receivers;
+  return true;
 }
 
 std::shared_ptr<const CrossCore::Signal> CrossCore::TryWait(uint32_t receiver, uint32_t channel, order::Tick tick) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <boost/container/flat_map.hpp>
 #include <deque>
 #include <map>
 #include <memory>
@@ -59,8 +60,8 @@ class CrossCore {
 
   explicit CrossCore(const Grid& grid) : grid_(grid) {}
 
-  // Fills in the signal's round, and returns the cores whose counters went up.
-  std::vector<uint32_t> Set(const Route& route, Signal& signal);
+  // Takes the signal's view, fills in its round, and returns whether the receivers' counters went up.
+  bool Set(const Route& route, Signal& signal);
 
   // Null if the counter is 0. `tick` is the receiver's scalar epoch when it issued the wait.
   std::shared_ptr<const Signal> TryWait(uint32_t receiver, uint32_t channel, order::Tick tick);
@@ -81,9 +82,10 @@ class CrossCore {
   };
 
   struct Meeting {
-    std::map<uint32_t, uint64_t> sets_by_sender;
-    std::deque<std::pair<uint32_t, Signal>> rounds;  // arrivals so far, and what they said
+    boost::container::flat_map<uint32_t, uint64_t> sets_by_sender;
+    std::deque<std::pair<uint32_t, std::shared_ptr<Signal>>> rounds;  // arrivals so far, and what they said
     uint64_t completed = 0;
+    uint64_t first_number = 0;
   };
 
   // Blocks that talk among themselves do not hold each other up.
@@ -98,7 +100,7 @@ class CrossCore {
   Counters& CountersOf(uint32_t receiver) { return counters_[receiver / grid_.width() % kShards]; }
 
   Grid grid_;
-  std::atomic<uint64_t> rounds_ = 0;
+  std::atomic<uint64_t> routes_ = 0;
   std::array<Shard<Route, Meeting>, kShards> meetings_;  // locked first
   std::array<Counters, kShards> counters_;
 };

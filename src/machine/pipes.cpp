@@ -110,7 +110,13 @@ void Pipes::Signal(Pipe pipe, const Route& route) {
 
 void Pipes::Receive(Pipe pipe, uint32_t channel) {
   core_.Synchronize();
-  Submit(pipe, Reception{channel, ordering_.now(Pipe::kS)});
+  const Reception reception = {channel, ordering_.now(Pipe::kS)};
+  // With nothing queued, there is nothing to do meanwhile.
+  while (pipe == Pipe::kS && !stalled()) {
+    if (Run(pipe, reception)) return;
+    if (!Block()) break;
+  }
+  Submit(pipe, reception);
 }
 
 void Pipes::Learn(const order::Clock& token) {
@@ -172,7 +178,7 @@ bool Pipes::Run(Pipe pipe, const order::Clock& token) {
 
 bool Pipes::Run(Pipe pipe, const Route& route) {
   CrossCore::Signal signal = {ordered_ ? ordering_.Export(pipe) : order::View(), core_.site(), core_.id()};
-  Wake(core_.launch().cross_core.Set(route, signal));
+  if (core_.launch().cross_core.Set(route, signal)) Wake(route.receivers);
   if (tracer_) tracer_->Signal(pipe, signal.round);
   core_.NoteProgress();
   return true;

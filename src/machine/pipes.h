@@ -50,6 +50,11 @@ class Pipes {
     ++state->waits;
     return true;
   }
+  [[gnu::always_inline]] bool TryBarrier(Pipe pipe) {
+    if ((stalled_ | traced_) != 0) return false;
+    ordering_.Barrier(pipe);
+    return true;
+  }
 
   void Barrier(Pipe pipe);
 

@@ -64,7 +64,8 @@ class Recordings {
  public:
   struct Entry {
     __uint128_t call;
-    uint64_t gm;  // the address that the steps now have
+    uint64_t gm;     // the address that the steps now have
+    uint64_t moved;  // by the last replay
     uint16_t first;
     uint16_t steps;
     bool unrepeatable;
@@ -106,7 +107,7 @@ class Recordings {
   static constexpr size_t kWays = 2;
   static constexpr size_t kStepsOfCall = 32;
   static constexpr size_t kSteps = 256;
-  static constexpr uint32_t kCallsBeforeFirst = 32;  // short kernels would gain nothing
+  static constexpr uint32_t kCallsBeforeFirst = 128;  // short kernels would gain nothing
 
   Entry* Open(Entry& entry, uint64_t gm);
   void Admit(Entry* set, __uint128_t call) {

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <list>
 #include <thread>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "machine/brief_mutex.h"
 #include "machine/core.h"
@@ -31,6 +30,8 @@ struct Worker;
 struct Task {
   enum class State { kRunning, kYielded, kBlocked, kDone };
 
+  Task(Job* of, Worker* on, uint32_t core_id, CoreKind core_kind) : job(of), worker(on), id(core_id), kind(core_kind) {}
+
   Job* job;
   Worker* worker;
   uint32_t id;
@@ -41,24 +42,35 @@ struct Task {
   uint64_t reported_polls = 0;
   CycleFinder cycles = {};
 
-  // Guarded by the pool's mutex.
-  bool blocked = false;
+  // Changed under the worker's mutex.
+  std::atomic<bool> blocked = false;
   bool woken = false;
+
+  // Guarded by the pool's mutex.
   uint64_t idle_polls = 0;
   Time last_poll = {};
   bool counts = false;  // its loop changes variables, and so may end by itself
 };
 
 struct Job {
-  Job(Launch* of, std::function<void()> then) : launch(of), done(std::move(then)) {}
+  struct alignas(kCacheLineBytes) Share {
+    std::array<uint32_t, 2> live{};
+    uint32_t unblocked = 0;  // guarded by the worker's mutex
+  };
+
+  Job(Launch* of, std::function<void()> then, size_t workers)
+      : launch(of), done(std::move(then)), shares(workers), by_id(of->plan.grid.size()) {}
 
   Launch* launch;
   std::function<void()> done;
-  std::array<uint32_t, 2> started{};  // by kind, as are the next two
+  std::array<uint32_t, 2> started{};  // by kind, as is `live`
   std::array<uint32_t, 2> live{};
-  std::vector<std::array<uint32_t, 2>> live_by_worker = {};
-  std::unordered_map<uint32_t, Task> tasks = {};
-  uint32_t blocked = 0;
+  std::vector<Share> shares;  // by worker
+  // Tasks outlast their cores, so that waking one needs no lock but its worker's.
+  std::deque<Task> all_tasks = {};
+  std::vector<std::atomic<Task*>> by_id;
+  std::unordered_set<Task*> tasks = {};    // the live ones
+  std::atomic<uint32_t> busy_workers = 0;  // that have a task of this job which is not blocked
   std::atomic<bool> halted = false;
   bool failed_before_halt = false;
   bool by_blocks = false;  // a block's cores start together, on one thread
@@ -75,13 +87,14 @@ struct Job {
   bool CanStart() const { return CanStart(CoreKind::kCube) || CanStart(CoreKind::kVector); }
 };
 
-struct Worker {
+struct alignas(kCacheLineBytes) Worker {
   uint32_t index = 0;
+  BriefMutex mutex;  // locked after the pool's
   std::deque<Task*> ready;
+  uint32_t live = 0;
   std::deque<Task*> polling;
   std::vector<std::unique_ptr<Fiber>> spare_fibers;
-  std::condition_variable_any has_work;
-  std::atomic<bool> called = false;
+  std::atomic<uint32_t> called = 0;
   uint32_t turns = 0;
   pthread_t thread = {};
 };
@@ -108,8 +121,7 @@ class Pool {
       worker.thread = thread.native_handle();
       thread.detach();
     }
-    Job& job = jobs_.emplace_back(&launch, std::move(done));
-    job.live_by_worker.resize(workers_.size());
+    Job& job = jobs_.emplace_back(&launch, std::move(done), workers_.size());
     // The cores of a block talk most, which is far cheaper on one thread. Few blocks would leave threads idle, though.
     const Grid& grid = launch.plan.grid;
     job.by_blocks = grid.cubes > 0 && grid.vectors > 0 && ResidentBlocks(launch.plan) >= 4 * workers_.size();
@@ -117,11 +129,17 @@ class Pool {
     NotifyAll();
   }
 
-  void Wake(Job& job, std::span<const uint32_t> cores) {
-    const std::lock_guard lock(mutex_);
-    for (const uint32_t id : cores) {
-      if (const auto found = job.tasks.find(id); found != job.tasks.end()) Wake(found->second);
+  static void Wake(Task& task) {
+    Worker& worker = *task.worker;
+    {
+      const std::lock_guard lock(worker.mutex);
+      task.woken = !task.blocked;
+      if (task.woken) return;
+      task.blocked.store(false, std::memory_order_relaxed);
+      Activate(task);
+      worker.ready.push_back(&task);
     }
+    if (current_task == nullptr || current_task->worker != &worker) Notify(worker);
   }
 
   void Cancel(const void* caller) {
@@ -155,73 +173,84 @@ class Pool {
   }
 
   static void Notify(Worker& worker) {
-    worker.called = true;
-    worker.has_work.notify_one();
+    if (worker.called.exchange(1) == 0) worker.called.notify_one();
   }
 
   // Another core's answer, or the host's next launch, usually comes sooner than a thread could fall asleep and wake.
-  static void AwaitWork(Worker& worker, std::unique_lock<BriefMutex>& lock, bool expected_soon) {
+  static void AwaitWork(Worker& worker, bool expected_soon) {
     using namespace std::chrono_literals;
-    worker.called = false;
-    if (expected_soon) {
-      lock.unlock();
-      const Time until = std::chrono::steady_clock::now() + 50us;
-      while (!worker.called && std::chrono::steady_clock::now() < until) std::this_thread::yield();
-      lock.lock();
-    }
-    worker.has_work.wait(lock, [&] { return worker.called.load(); });
+    const Time until = std::chrono::steady_clock::now() + 50us;
+    while (expected_soon && worker.called == 0 && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+    worker.called.wait(0);
   }
 
-  static void Wake(Task& task) {
-    task.woken = !task.blocked;
-    if (!std::exchange(task.blocked, false)) return;
-    --task.job->blocked;
-    task.worker->ready.push_back(&task);
-    Notify(*task.worker);
+  // Both are called under the worker's mutex. The second returns whether the job has no task left that could run.
+  static void Activate(Task& task) {
+    if (task.job->shares[task.worker->index].unblocked++ == 0) ++task.job->busy_workers;
+  }
+  static bool Deactivate(Task& task) {
+    return --task.job->shares[task.worker->index].unblocked == 0 && --task.job->busy_workers == 0;
   }
 
   static void Halt(Job& job) {
     job.failed_before_halt = job.launch->faulted;
     job.halted = true;
-    for (auto& [id, task] : job.tasks) Wake(task);
+    for (Task* task : job.tasks) Wake(*task);
   }
 
-  static Task* AddTask(Job& job, Worker& worker, CoreKind kind) {
-    ++job.live_by_worker[worker.index][Index(kind)];
+  static void HaltIfDeadlocked(Job& job) {
+    if (job.busy_workers == 0 && !job.tasks.empty() && !job.CanStart()) Halt(job);
+  }
+
+  static Task* AddTask(Job& job, Worker& worker, CoreKind kind, bool queued = false) {
+    ++job.shares[worker.index].live[Index(kind)];
     ++job.live[Index(kind)];
+    ++worker.live;
     const uint32_t id = job.launch->plan.grid.Nth(kind, job.started[Index(kind)]++);
-    return &job.tasks.try_emplace(id, Task{&job, &worker, id, kind}).first->second;
+    Task& task = job.all_tasks.emplace_back(&job, &worker, id, kind);
+    job.tasks.insert(&task);
+    job.by_id[id] = &task;
+    const std::lock_guard lock(worker.mutex);
+    Activate(task);
+    if (queued) worker.ready.push_back(&task);
+    return &task;
   }
 
   // A thread takes no more than its share of the cores, or one thread would own them all after a first barrier.
   Task* StartCore(Worker& worker) {
     for (Job& job : jobs_) {
       for (const CoreKind kind : kKinds) {
-        const uint32_t own = job.live_by_worker[worker.index][Index(kind)];
+        const uint32_t own = job.shares[worker.index].live[Index(kind)];
         if (!job.CanStart(kind) || own >= CeilDiv(job.Slots(kind), workers_.size())) continue;
         if (!job.by_blocks) return AddTask(job, worker, kind);
         if (kind == CoreKind::kVector) continue;
-        for (uint32_t i = 0; i < job.launch->plan.grid.vectors; ++i) {
-          worker.ready.push_back(AddTask(job, worker, CoreKind::kVector));
-        }
+        for (uint32_t i = 0; i < job.launch->plan.grid.vectors; ++i) AddTask(job, worker, CoreKind::kVector, true);
         return AddTask(job, worker, kind);
       }
     }
     return nullptr;
   }
 
+  static Task* Take(std::deque<Task*>& queue) {
+    if (queue.empty()) return nullptr;
+    Task* task = queue.front();
+    queue.pop_front();
+    return task;
+  }
+
+  static Task* TakeReady(Worker& worker) {
+    const std::lock_guard lock(worker.mutex);
+    return Take(worker.ready);
+  }
+
   Task* Pick(Worker& worker) {
-    const auto take = [](std::deque<Task*>& queue) {
-      Task* task = queue.front();
-      queue.pop_front();
-      return task;
-    };
     // Now and then the others get a turn, even if woken cores keep each other busy.
     constexpr uint32_t kFairTurn = 64;
-    if (!worker.ready.empty() && ++worker.turns % kFairTurn != 0) return take(worker.ready);
+    if (Task* task = ++worker.turns % kFairTurn != 0 ? TakeReady(worker) : nullptr) return task;
+    worker.called = 0;
+    const std::lock_guard lock(mutex_);
     if (Task* task = StartCore(worker)) return task;
-    if (!worker.polling.empty()) return take(worker.polling);
-    return worker.ready.empty() ? nullptr : take(worker.ready);
+    return worker.polling.empty() ? TakeReady(worker) : Take(worker.polling);
   }
 
   static void Run(Task& task) {
@@ -258,61 +287,69 @@ class Pool {
     const Time deadline = last_progress_ + (faulted ? 200ms : 3s);
     if (task.last_poll < deadline || task.job->halted) return;
     const bool stuck = std::ranges::all_of(jobs_, [&](const Job& job) {
-      return !job.CanStart() && std::ranges::all_of(job.tasks, [&](const auto& entry) {
-        const Task& other = entry.second;
-        return other.blocked || other.last_poll >= (other.counts && !faulted ? last_progress_ + 30s : deadline);
+      return !job.CanStart() && std::ranges::all_of(job.tasks, [&](const Task* other) {
+        return other->blocked || other->last_poll >= (other->counts && !faulted ? last_progress_ + 30s : deadline);
       });
     });
     if (stuck) Halt(*task.job);
   }
 
-  void Settle(Task& task) {
+  void Park(Task& task) {
+    std::unique_lock own(task.worker->mutex);
+    if (std::exchange(task.woken, false)) return task.worker->ready.push_back(&task);
+    task.blocked.store(true, std::memory_order_relaxed);
+    if (!Deactivate(task)) return;
+    own.unlock();
+    const std::lock_guard lock(mutex_);
+    HaltIfDeadlocked(*task.job);
+  }
+
+  // Returns whether that ended the launch.
+  bool Bury(Task& task) {
     Job& job = *task.job;
-    if (task.request == Task::State::kYielded) {
-      task.worker->polling.push_back(&task);
-      return NotePoll(task);
-    }
-    if (task.request == Task::State::kDone) {
-      --job.live[Index(task.kind)];
-      --job.live_by_worker[task.worker->index][Index(task.kind)];
-      job.tasks.erase(uint32_t{task.id});
-      last_progress_ = std::chrono::steady_clock::now();
-    } else if (std::exchange(task.woken, false)) {
-      task.worker->ready.push_back(&task);
-    } else {
-      task.blocked = true;
-      ++job.blocked;
-    }
-    if (job.blocked > 0 && job.blocked == job.tasks.size() && !job.CanStart()) Halt(job);
+    Worker& worker = *task.worker;
+    std::unique_lock lock(mutex_);
+    --job.live[Index(task.kind)];
+    --job.shares[worker.index].live[Index(task.kind)];
+    --worker.live;
+    job.tasks.erase(&task);
+    last_progress_ = std::chrono::steady_clock::now();
+    std::unique_lock own(worker.mutex);
+    Deactivate(task);
+    own.unlock();
+    HaltIfDeadlocked(job);
+    if (!job.tasks.empty() || job.CanStart()) return false;
+
+    Launch& launch = *job.launch;
+    const std::function<void()> done = std::move(job.done);
+    jobs_.remove_if([&](const Job& other) { return &other == &job; });
+    lock.unlock();
+    launch.Finish();
+    done();
+    current_loans = {};
+    return true;
   }
 
   void Work(Worker& worker) {
     CatchCrashesOnThisThread();
-    std::unique_lock lock(mutex_);
     for (bool ended_launch = false;;) {
       Task* task = Pick(worker);
       if (task == nullptr) {
-        const bool has_blocked = std::ranges::any_of(jobs_, [](const Job& job) { return job.blocked > 0; });
-        AwaitWork(worker, lock, std::exchange(ended_launch, false) || has_blocked);
+        AwaitWork(worker, std::exchange(ended_launch, false) || worker.live > 0);
         continue;
       }
-      Job& job = *task->job;
-      lock.unlock();
       Run(*task);
-      if (task->request == Task::State::kYielded && task->reported_polls > 0) std::this_thread::yield();
-      lock.lock();
-      Settle(*task);
-      if (!job.tasks.empty() || job.CanStart()) continue;
-
-      Launch& launch = *job.launch;
-      const std::function<void()> done = std::move(job.done);
-      jobs_.remove_if([&](const Job& other) { return &other == &job; });
-      lock.unlock();
-      launch.Finish();
-      done();
-      current_loans = {};
-      ended_launch = true;
-      lock.lock();
+      current_task = nullptr;
+      if (task->request == Task::State::kBlocked) {
+        Park(*task);
+      } else if (task->request == Task::State::kDone) {
+        ended_launch |= Bury(*task);
+      } else {
+        if (task->reported_polls > 0) std::this_thread::yield();
+        worker.polling.push_back(task);
+        const std::lock_guard lock(mutex_);
+        NotePoll(*task);
+      }
     }
   }
 
@@ -356,8 +393,11 @@ bool Yield(uint64_t idle_polls, CallChain chain) {
   return SwitchOut(Task::State::kYielded);
 }
 
-void Wake(std::span<const uint32_t> cores) {
-  if (!cores.empty()) Pool::Instance().Wake(*current_task->job, cores);
+void Wake(const CoreSet& cores) {
+  Job& job = *current_task->job;
+  job.launch->plan.grid.ForEach(cores, [&](uint32_t id) {
+    if (Task* task = job.by_id[id]) Pool::Wake(*task);
+  });
 }
 
 bool FailedBeforeHalt() { return current_task->job->failed_before_halt; }

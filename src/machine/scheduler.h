@@ -37,7 +37,7 @@ class HostWait {
 
 bool Block();
 bool Yield(uint64_t idle_polls, CallChain chain);
-void Wake(std::span<const uint32_t> cores);
+void Wake(const CoreSet& cores);
 
 // Whether a core had already failed when the launch came to a halt.
 bool FailedBeforeHalt();

@@ -32,6 +32,7 @@ class Clock {
   int32_t& view() { return (*this)[Pipe::kAll]; }
   int32_t view() const { return high_[3]; }
 
+  Clock WithoutView() const { return {low_, high_ & Half{-1, -1, -1, 0}}; }
   Clock Joined(const Clock& other) const {
     return {low_ > other.low_ ? low_ : other.low_, high_ > other.high_ ? high_ : other.high_};
   }

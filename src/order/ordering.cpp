@@ -22,13 +22,17 @@ Clock Ordering::Import(Pipe pipe, const View& incoming) {
   return token;
 }
 
-int32_t Ordering::JoinViews(int32_t a, int32_t b) { return Extend(std::max(a, b), views_[std::min(a, b)]); }
+int32_t Ordering::JoinViews(int32_t a, int32_t b) {
+  const auto [earlier, later] = std::minmax(a, b);
+  return bases_[later] == earlier ? later : Extend(later, views_[earlier]);
+}
 
 int32_t Ordering::Extend(int32_t base, const View& extra) {
   if (views_[base].Covers(extra)) return base;
   View joined = views_[base];
   joined.Join(extra);
   views_.push_back(std::move(joined));
+  bases_.push_back(base);
   return static_cast<int32_t>(views_.size() - 1);
 }
 

@@ -12,7 +12,7 @@ namespace belay::order {
 
 class Ordering {
  public:
-  explicit Ordering(uint32_t core) : core_(core), views_(1) {}
+  explicit Ordering(uint32_t core) : core_(core), views_(1), bases_(1) {}
 
   // What has finished before the pipe's next instruction starts.
   const Clock& known(Pipe pipe) const { return known_[Index(pipe)]; }
@@ -72,6 +72,7 @@ class Ordering {
   std::array<Tick, kPipes> issued_{};
   std::array<Clock, kPipes> known_;
   std::vector<View> views_;
+  std::vector<int32_t> bases_;  // the view that each one extends
   uint64_t exports_ = 0;
 };
 

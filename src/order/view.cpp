@@ -9,11 +9,13 @@ Clock View::Of(uint32_t core) const {
   for (const auto& [id, clock] : overlay_) {
     if (id == core) return clock;
   }
-  return table_ && core < table_->clocks.size() ? table_->clocks[core] : Clock{};
+  return InTable(core);
 }
 
 bool View::CoversTable(const View& other) const {
-  if (!other.table_ || (table_ && std::ranges::count(table_->lineage, other.table_->lineage[0]) > 0)) return true;
+  if (!other.table_ || table_ == other.table_ ||
+      (table_ && std::ranges::count(table_->lineage, other.table_->lineage[0]) > 0))
+    return true;
   for (uint32_t core = 0; core < other.table_->clocks.size(); ++core) {
     const Clock& theirs = other.table_->clocks[core];
     if (table_ && core < table_->clocks.size() && table_->clocks[core].Covers(theirs)) continue;
@@ -29,12 +31,13 @@ bool View::Covers(const View& other) const {
 
 void View::Join(uint32_t core, Clock clock) {
   constexpr size_t kLongestOverlay = 8;
-  clock.view() = 0;
-  const Clock known = Of(core);
+  clock = clock.WithoutView();
+  for (auto& [id, known] : overlay_) {
+    if (id == core) return known.Join(clock);
+  }
+  const Clock known = InTable(core);
   if (known.Covers(clock)) return;
-  clock.Join(known);
-  std::erase_if(overlay_, [&](const auto& entry) { return entry.first == core; });
-  overlay_.emplace_back(core, clock);
+  overlay_.emplace_back(core, clock.Joined(known));
   if (overlay_.size() > kLongestOverlay) Flatten(nullptr);
 }
 

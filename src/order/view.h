@@ -25,6 +25,7 @@ class View {
     std::array<uint64_t, 16> lineage = {};
   };
 
+  Clock InTable(uint32_t core) const { return table_ && core < table_->clocks.size() ? table_->clocks[core] : Clock{}; }
   bool CoversTable(const View& other) const;
   void Flatten(const Table* extra);
 
