@@ -29,8 +29,10 @@ double Time(Job job) {
 // The time of that many turns of a kernel's loop, without its launch, its set-up and its first turns.
 template <typename Launch>
 double TimeTurns(int turns, Launch launch) {
-  const int first = turns / 2;
-  return Time([&] { launch(first + turns); }) - Time([&] { launch(first); });
+  // Waking a thread varies by tens of microseconds, so the launches take a millisecond or more.
+  const int times = 1 + static_cast<int>(2 / Time([&] { launch(turns); }));
+  const int first = times * turns / 2;
+  return (Time([&] { launch(first + times * turns); }) - Time([&] { launch(first); })) / times;
 }
 
 // $BENCH_ROWS, if set, lists the starts of the names to time, with | between them.
