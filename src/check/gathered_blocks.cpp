@@ -1,6 +1,5 @@
 #include "check/gathered_blocks.h"
 
-#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -40,15 +39,23 @@ void GatheredBlocks::Record(const Instruction& gather, const std::byte* offsets,
   Mark& first = marks_[table.begin / kBlockBytes];
   Mark& last = marks_[(table.end - 1) / kBlockBytes];
   const std::pair before = {first, last};
-  const auto mark = std::bit_cast<uint64_t>(Mark{tick, number});
+  const Mark mark = {tick, number};
   const auto scale = static_cast<uint32_t>(gather.src[2].address);
   const auto base = static_cast<uint32_t>(table.begin - gather.src[3].address);
   list.ForEachRun([&](Range run) {
     std::span words(reinterpret_cast<const uint32_t*>(offsets + (run.begin - list.address)), list.elements());
     if (run == list.bounds()) words = Thinned(words, scale, base % kBlockBytes);
+    // Four loads come before their stores, since a load may have to wait for the address of any store before it.
+    using Four = uint32_t __attribute__((vector_size(16)));
     Mark* const marks = marks_.data();
-#pragma GCC unroll 8
-    for (const uint32_t word : words) std::memcpy(&marks[(word * scale + base) / kBlockBytes], &mark, sizeof mark);
+    for (; words.size() >= 4; words = words.subspan(4)) {
+      Four blocks;
+      std::memcpy(&blocks, words.data(), sizeof blocks);
+      blocks = (blocks * scale + base) / kBlockBytes;
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i) marks[blocks[i]] = mark;
+    }
+    for (const uint32_t word : words) marks[(word * scale + base) / kBlockBytes] = mark;
   });
   if (table.begin % kBlockBytes != 0) first = before.first;
   if (table.end % kBlockBytes != 0) last = before.second;
