@@ -40,7 +40,7 @@ bool CoreChecker::Plan(Routine& routine, const Instruction& instruction, const m
 [[gnu::noinline]] void CoreChecker::Rehearse(const Instruction& instruction, const machine::Placements& placements,
                                              size_t step) {
   Execute(instruction, placements);
-  if (step >= routines_.size()) routines_.resize(step + 1);
+  if (step >= routines_.size()) routines_.resize(RoundUp(step + 1, 32));
   Routine& routine = routines_[step];
   routine.rehearsals = std::exchange(routine.version, version_) == version_ ? routine.rehearsals + 1 : 0;
   if (routine.rehearsals == 1 && Plan(routine, instruction, placements)) placements.routine_version = version_;

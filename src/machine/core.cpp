@@ -17,11 +17,12 @@ namespace belay::machine {
 using report::Kind;
 using report::Severity;
 
-Core::Core(Launch& launch, uint32_t id)
+Core::Core(Launch& launch, uint32_t id, Recordings inherited)
     : launch_(launch),
       id_(id),
       identity_(launch.plan.grid.Identify(id)),
       memory_(*launch.plan.soc, identity_.kind),
+      recordings_(std::move(inherited)),
       pipes_(*this, id, launch.observer != nullptr) {
   if (launch.observer != nullptr) observer_ = launch.observer->Watch(*this);
 }
@@ -44,10 +45,12 @@ void Core::SetCurrent(Core* core) {
   pipes_.Finish();
 }
 
-void Core::Retire() {
+Recordings Core::Retire() {
   CloseLoops();
   if (observer_) observer_->Finish();
   if (deputy_) deputy_->Retire();
+  recordings_.Bequeath();
+  return std::move(recordings_);
 }
 
 Core& Core::Deputy() {

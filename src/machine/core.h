@@ -50,7 +50,7 @@ class Core {
     Call call_;
   };
 
-  Core(Launch& launch, uint32_t id);
+  Core(Launch& launch, uint32_t id, Recordings inherited = {});
   Core(const Core&) = delete;
   ~Core();
 
@@ -102,8 +102,8 @@ class Core {
 
   // Runs the kernel, on the core's fiber.
   void Run();
-  // Hands over what the observer gathered, whether or not the kernel ran to its end.
-  void Retire();
+  // Hands over what the observer gathered, whether or not the kernel ran to its end. Returns its recordings.
+  Recordings Retire();
 
   Launch& launch() const { return launch_; }
   const Soc& soc() const { return *launch_.plan.soc; }

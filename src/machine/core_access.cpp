@@ -235,11 +235,16 @@ void Core::Classify(Step& step) {
 [[gnu::noinline]] void Core::ReplayUnusually(Step& step, uint64_t moved) {
   Instruction& instruction = step.instruction;
   if (instruction.dst.bytes == 0) return Order(step.after, instruction.pipe);
-  if (Operand& src = instruction.src[0]; instruction.sources > 0 && src.space == Space::kGm) {
-    src.address += moved;
-    step.job.rows.src[0].data = step.placements.src[0].host = Place(src, Use::kRead, step.placements.src[0]);
+  const bool loads = instruction.sources > 0 && instruction.src[0].space == Space::kGm;
+  if (Operand& moving = loads ? instruction.src[0] : instruction.dst; moving.space == Space::kGm)
+    moving.address += moved;
+  if (step.kind == Step::Kind::kInherited) {
+    step.placements.memo_generation = step.placements.routine_version = 0;
+    Prepare(instruction, step.placements, step.job);
+  } else if (loads) {
+    step.job.rows.src[0].data = step.placements.src[0].host =
+        Place(instruction.src[0], Use::kRead, step.placements.src[0]);
   } else {
-    instruction.dst.address += moved;
     step.job.rows.dst = Place(instruction.dst, StoreOf(instruction), step.placements.dst);
   }
   if (step.kind != Step::Kind::kUnusual) Classify(step);

@@ -33,6 +33,11 @@ void Recordings::Keep() {
   open_ = nullptr;
 }
 
+void Recordings::Bequeath() {
+  Spoil();
+  for (Step& step : steps_) step.kind = Step::Kind::kInherited;
+}
+
 void Recordings::Clear() {
   entries_ = std::make_unique<Entry[]>(kSets * kWays);
   steps_.clear();

@@ -1,5 +1,6 @@
 // Loops make the same calls again and again, with only their addresses in GM changing. The second time a core meets a
-// call it keeps the instructions, placed and planned, and from then on it runs those and skips the lowering.
+// call it keeps the instructions, placed and planned, and from then on it runs those and skips the lowering. The cores
+// of a launch make the same calls, so one that ends leaves its recordings to the next.
 #pragma once
 
 #include <vector>
@@ -47,7 +48,7 @@ constexpr uint64_t Pair(uint32_t low, uint32_t high) { return uint64_t{high} << 
 // An instruction that is ready to run or, with an empty destination, a flag from `after` to its pipe.
 struct Step {
   // Small copies are all that is left of a loop of small tiles, so they have a way of their own.
-  enum class Kind : uint8_t { kUnusual, kOnChip, kSmallLoad, kSmallStore };
+  enum class Kind : uint8_t { kUnusual, kInherited, kOnChip, kSmallLoad, kSmallStore };
 
   Kind kind = Kind::kUnusual;
   uint16_t number;
@@ -86,6 +87,9 @@ class Recordings {
   }
 
   std::span<Step> steps(const Entry& entry) { return {&steps_[entry.first], entry.steps}; }
+
+  // Steps must be placed again before another core runs them.
+  void Bequeath();
 
   bool recording() const { return open_ != nullptr; }
   // Null if the call has too many.

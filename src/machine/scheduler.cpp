@@ -55,7 +55,8 @@ struct Task {
 struct Job {
   struct alignas(kCacheLineBytes) Share {
     std::array<uint32_t, 2> live{};
-    uint32_t unblocked = 0;  // guarded by the worker's mutex
+    uint32_t unblocked = 0;                 // guarded by the worker's mutex
+    std::array<Recordings, 2> inheritance;  // by kind; only the worker uses it
   };
 
   Job(Launch* of, std::function<void()> then, size_t workers)
@@ -255,12 +256,13 @@ class Pool {
 
   static void Run(Task& task) {
     auto& spares = task.worker->spare_fibers;
+    Recordings& inheritance = task.job->shares[task.worker->index].inheritance[Index(task.kind)];
     if (!task.core) {
       if (spares.empty()) spares.push_back(std::make_unique<Fiber>());
       task.fiber = std::move(spares.back());
       spares.pop_back();
       task.fiber->Reset(RunCore);
-      task.core = std::make_unique<Core>(*task.job->launch, task.id);
+      task.core = std::make_unique<Core>(*task.job->launch, task.id, std::exchange(inheritance, {}));
     }
     current_task = &task;
     current_loans = task.job->launch->plan.loans;
@@ -270,7 +272,9 @@ class Pool {
     Core::SetCurrent(nullptr);
     if (task.request != Task::State::kDone) return;
     ReportCrash(*task.core, task.fiber->guard());
-    task.core->Retire();
+    Recordings left = task.core->Retire();
+    // A core that failed may have stopped halfway through a replay.
+    if (!task.job->launch->faulted) inheritance = std::move(left);
     task.core.reset();
     spares.push_back(std::move(task.fiber));
   }
