@@ -78,14 +78,16 @@ class CoreChecker final : public machine::Observer {
       bool operator==(const Rival&) const = default;
     };
 
+    Routine();  // leaves the lists' room as it is
+
     uint64_t version = 0;
     uint64_t rehearsals = 0;  // under that version
     Dialect dialect = {};
     Use use = {};
     const Operand* in_gm = nullptr;
     const machine::Placement* placement = nullptr;
-    boost::container::static_vector<HotRegions::Mark, Instruction::kMaxSources + 1> marks = {};
-    boost::container::static_vector<Rival, 16> rivals = {};
+    boost::container::static_vector<HotRegions::Mark, Instruction::kMaxSources + 1> marks;
+    boost::container::static_vector<Rival, 16> rivals;
   };
 
   // An allocation as one place in the code loads from it.

@@ -8,9 +8,14 @@ namespace belay::check {
 
 using order::Clock;
 
+CoreChecker::Routine::Routine() = default;
+
 bool CoreChecker::Plan(Routine& routine, const Instruction& instruction, const machine::Placements& placements) {
   const Pipe pipe = instruction.pipe;
-  routine = {routine.version, routine.rehearsals, core_.call().dialect};
+  routine.dialect = core_.call().dialect;
+  routine.in_gm = nullptr;
+  routine.marks.clear();
+  routine.rivals.clear();
   if (instruction.op == Op::kPoison) return false;
   bool fits = true;
   const auto heed = [&](const Clock& last) {
