@@ -38,8 +38,11 @@ BELAY_ENTRY size_t Configure(int64_t blocks, void* stream);
 // The configured launch has one core of this kind in each block, whatever the kernel says.
 void ConfigureOnly(CoreKind kind);
 BELAY_ENTRY void EndLaunch(size_t ticket);
-BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key, const KernelBody* only_body,
-                             const void* arguments, size_t bytes);
+// Raise the tag's number whenever a type that the headers share with the library changes. Programs built before then
+// fail to load, and so cannot go wrong unnoticed.
+[[gnu::abi_tag("interface1")]] BELAY_ENTRY void StartKernel(const KernelSpec& spec, const char* unit, const char* key,
+                                                            const KernelBody* only_body, const void* arguments,
+                                                            size_t bytes);
 // The unit tells apart static kernels of different files.
 BELAY_ENTRY void RegisterVariant(const char* unit, const char* key, Pass pass, const void* variant);
 // The current core's variant of a device function; null on the host.
