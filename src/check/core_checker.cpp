@@ -50,7 +50,7 @@ void CoreChecker::CheckOperands(const Instruction& instruction, const machine::P
     if ((slot != nullptr && !known.Covers(slot->Rivals(use))) || MayBeInLogs(probe, known)) {
       ReportRaces(probe, known, slot);
     }
-    if (slot == nullptr && cache_.HasDirtyLines()) CheckDirtyLines(probe);
+    if (slot == nullptr && HasDirtyLines()) CheckDirtyLines(probe);
   });
 }
 
@@ -83,6 +83,7 @@ void CoreChecker::ReportRaces(const Probe& probe, const Clock& known, HotRegions
 }
 
 void CoreChecker::CheckDirtyLines(const Probe& probe) {
+  CloseRecords(probe.bounds);
   Range shared = {};
   if (const Access* store = cache_.FindDirty(probe.region, probe.bounds, shared)) {
     ReportStale(store->site,
@@ -113,7 +114,7 @@ void CoreChecker::Execute(const Instruction& instruction, const machine::Placeme
           rivals.Join(slot->Rivals(use));
           if (!logs_on_chip_) return;
         } else if (operand.space == Space::kGm) {
-          doubtful |= cache_.HasDirtyLines();
+          doubtful |= HasDirtyLines();
           if (use == Use::kRead && !written_in_gm_.Meets(placement.bounds)) return;
         } else {
           return;
@@ -193,8 +194,8 @@ void CoreChecker::Receive(const Operand& place, Pipe carrier, const Clock& follo
 }
 
 void CoreChecker::Finish() {
-  CloseLookups({0, UINT64_MAX});
-  std::vector<Access> accesses = std::move(closed_lookups_);
+  CloseRecords({0, UINT64_MAX}, order::kNever);
+  std::vector<Access> accesses = std::move(closed_records_);
   for (auto& logs : memory(Space::kGm).logs) {
     for (auto& log : logs) {
       if (log) log->MoveTo(accesses);

@@ -90,16 +90,17 @@ class CoreChecker final : public machine::Observer {
     boost::container::static_vector<Rival, 16> rivals;
   };
 
-  // An allocation as one place in the code loads from it.
+  // An allocation as one place in the code loads from it or stores to it.
   struct Table {
     Origin origin;
     order::Clock known;
     Range range;
     uint32_t element_bytes;
+    Use use;
     bool maybe_fresh;
   };
 
-  struct Lookups {
+  struct TableRecord {
     Table table;
     std::shared_ptr<Footprint> footprint;
     Tick tick;
@@ -166,11 +167,13 @@ class CoreChecker final : public machine::Observer {
   void Rehearse(const Instruction& instruction, const machine::Placements& placements, size_t step);
 
   bool HasWritten(const Table& table) const;
-  bool TryLookup(const machine::Placement& placement, Range allocation);
-  Lookups* FindLookups(const Table& table);
-  void NoteLookups(const Table& table, Lookups* lookups, std::span<const uint32_t> indices);
-  // Closes those that are out of date, or whose lines are about to be cleaned.
-  void CloseLookups(Range cleaned);
+  bool TryRecord(const machine::Placement& placement, Use use, Range allocation);
+  TableRecord* FindRecord(const Table& table);
+  void AddToRecord(const Table& table, TableRecord* record, std::span<const uint32_t> indices);
+  // Closes those that are out of date, or that concern a copy or, given its tick, a clean of these bytes. Returns
+  // whether that wrote stores back.
+  bool CloseRecords(Range touched = kNoRange, std::optional<Tick> clean_tick = std::nullopt);
+  bool HasDirtyLines() const { return cache_.HasDirtyLines() || records_of_stores_ != 0; }
 
   void ReportRace(const Probe& probe, const report::Site* site, Pipe pipe, Use use, Range shared);
   void ReportStale(const report::Site* other, const std::string& message, std::string note, std::string fix);
@@ -212,9 +215,10 @@ class CoreChecker final : public machine::Observer {
   SignalBoard::Knowledge last_posted_;
   std::array<Run, machine::kScalarRuns> runs_;
 
-  std::vector<Lookups> lookups_;
-  std::vector<Access> closed_lookups_;
-  int64_t lookup_credit_ = 0;
+  std::vector<TableRecord> open_records_;
+  std::vector<Access> closed_records_;
+  int64_t record_credit_ = 0;
+  int records_of_stores_ = 0;
   Table last_table_;
   std::array<Table, machine::kScalarRuns> tables_;  // by run
 };

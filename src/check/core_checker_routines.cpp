@@ -60,8 +60,8 @@ void CoreChecker::Repeat(const Instruction& instruction, const machine::Placemen
   for (const auto& [last, known] : routine.rivals) doubtful |= *last > *known;
   if (routine.in_gm != nullptr) {
     const Probe probe = {*routine.in_gm, routine.placement->bounds, Space::kGm, pipe, routine.use};
-    doubtful |= cache_.HasDirtyLines() || ((probe.use != Use::kRead || written_in_gm_.Meets(probe.bounds)) &&
-                                           MayBeInLogs(probe, ordering_.known(pipe)));
+    doubtful |= HasDirtyLines() || ((probe.use != Use::kRead || written_in_gm_.Meets(probe.bounds)) &&
+                                    MayBeInLogs(probe, ordering_.known(pipe)));
   }
   if (doubtful) return Execute(instruction, placements);
 

@@ -104,12 +104,14 @@ void CoreChecker::WarnOfFreshLoad(Range bytes) {
 
 bool CoreChecker::AccessGm(const machine::Placement& placement, Use use, Range allocation) {
   if (pending_load_) Synchronize();
-  if (!lookups_.empty()) CloseLookups(kNoRange);
-  if (use == Use::kRead && TryLookup(placement, allocation)) return true;
   const Range bytes = placement.bounds;
   const Region region = Region::Of(bytes);
   const Probe probe = {region, bytes, Space::kGm, Pipe::kS, use};
   const Clock& known = ordering_.known(Pipe::kS);
+  const bool may_join_record = use == Use::kRead || (!core_.pipes().stalled() && !MayBeInLogs(probe, known));
+  if (use == Use::kWrite && may_join_record) Announce(bytes);
+  if (!open_records_.empty()) CloseRecords();
+  if (may_join_record && TryRecord(placement, use, allocation)) return use == Use::kRead;
   const Clock* fill = cache_.Find(bytes.begin);
   const bool meets_copies = core_.pipes().stalled() || MayBeInLogs(probe, fill != nullptr ? *fill : known);
   const bool ordered = !meets_copies || CheckScalar(probe);
@@ -152,7 +154,7 @@ void CoreChecker::Announce(Range stores_to_gm) {
 void CoreChecker::HearOf(Range bytes, std::optional<Clock>& fill) {
   if (!launch_.signals().MayHold(bytes)) return;
   const SignalBoard::Knowledge writers = launch_.signals().Read(bytes);
-  if (writers == nullptr) return;
+  if (writers == nullptr || writers == last_posted_) return;
   // Reading back its own flag does not excuse a core from its flags.
   Clock token;
   token.view() = ordering_.Import(Pipe::kS, *writers).view();
@@ -169,10 +171,10 @@ void CoreChecker::Synchronize() {
 
 void CoreChecker::CleanCache(Range lines) {
   Synchronize();
-  if (!lookups_.empty()) CloseLookups(lines);
-  lookup_credit_ = std::min<int64_t>(lookup_credit_, 0);
+  const bool wrote_back = !open_records_.empty() && CloseRecords(lines, ordering_.now(Pipe::kS));
+  record_credit_ = std::min<int64_t>(record_credit_, 0);
   has_cleaned_ = true;
-  if (cache_.Clean(lines, ordering_.now(Pipe::kS))) ordering_.Start(Pipe::kS);
+  if (cache_.Clean(lines, ordering_.now(Pipe::kS)) || wrote_back) ordering_.Start(Pipe::kS);
 }
 
 Range CoreChecker::FreeAround(Range wanted, Range least, Use use) {
@@ -197,7 +199,7 @@ bool CoreChecker::Clear(int run, Space space, Range ahead, Use use, const machin
   const std::optional<PendingLoad> first = pending_load_;
   Synchronize();
   pending_load_ = first;
-  if (!lookups_.empty()) CloseLookups(kNoRange);
+  if (!open_records_.empty()) CloseRecords();
   const Clock& known = ordering_.known(Pipe::kS);
   Origin origin = {core_.site(), 0, known.view(), known.view(), Fetch::kCached};
   if (space == Space::kUb) {

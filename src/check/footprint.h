@@ -1,4 +1,4 @@
-// The elements of a table in GM that a gather, a scatter or a loop of lookups has touched.
+// The elements of a table in GM that a gather, a scatter or a loop of scalar accesses has touched.
 #pragma once
 
 #include <bit>
@@ -14,8 +14,8 @@ class Footprint {
  public:
   Footprint(Range table, uint32_t element_bytes) : table_(table), element_bytes_(element_bytes) {}
 
-  Range table() const { return table_; }
-  uint32_t element_bytes() const { return element_bytes_; }
+  // Of the elements, of which there must be one.
+  Range bounds() const;
 
   void Add(std::span<const uint32_t> indices);
 
