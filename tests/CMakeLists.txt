@@ -30,7 +30,8 @@ foreach(source IN LISTS kernel_tests)
   belay_add_program(${name} ${source} -O0 -I${CMAKE_CURRENT_SOURCE_DIR} -lgtest_main -lgmock -lgtest)
   add_dependencies(tests ${name})
   add_test(NAME ${name} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${CMAKE_CURRENT_BINARY_DIR}/${name}.out)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT BELAY_STRICT=1)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "BELAY_STRICT=1;TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/support/polls.supp'")
 endforeach()
 
 # Scripts get the path of the command. Those in python/ are pytest's, and import the module.
