@@ -123,7 +123,7 @@ bool CoreChecker::AccessGm(const machine::Placement& placement, Use use, Range a
   if (use == Use::kWrite) {
     if (fill == nullptr) cache_.Fill({bytes.begin, bytes.begin + 1}, known);
     cache_.Store(Access::Of(region, bytes, origin, tick, Pipe::kS, use));
-    Announce(bytes);
+    if (!may_join_record) Announce(bytes);
     return false;
   }
 

@@ -73,8 +73,7 @@ void CoreChecker::ExecuteGather(const Instruction& gather, const machine::Placem
   const order::Clock now = order::Clock::Only(Pipe::kV, tick);
   const order::Clock known = KnownTo(gather);
   const auto check = [&](Range bytes) {
-    ReportRaces({Region::Of(bytes.begin, bytes.end - bytes.begin), bytes, Space::kUb, Pipe::kV, Use::kRead}, known,
-                nullptr);
+    ReportRaces({Region::Of(bytes), bytes, Space::kUb, Pipe::kV, Use::kRead}, known, nullptr);
   };
   gathered_.Record(gather, placements.src[1].host, tick, core_.site());
   LogFor(Space::kUb, Pipe::kV, Use::kRead, tick);  // so that later writes look beyond the slots
@@ -87,7 +86,7 @@ void CoreChecker::ExecuteGather(const Instruction& gather, const machine::Placem
     if (part.begin == part.end) continue;
     check(part);
     MakeRoom(Space::kUb);
-    HotRegions::Slot& slot = memory(Space::kUb).hot->Find(Region::Of(part.begin, part.end - part.begin), part);
+    HotRegions::Slot& slot = memory(Space::kUb).hot->Find(Region::Of(part), part);
     version_ += slot.Record(Pipe::kV, Use::kRead, now, core_.site()) ? 1 : 0;
   }
 }

@@ -22,7 +22,7 @@ class Watchpoints : public machine::Probe {
   }
 
   void AccessUb(Range bytes, Use use) override {
-    Check(Pipe::kS, Operand::In(Space::kUb, Type::kUint8, Region::Of(bytes.begin, bytes.end - bytes.begin)), use);
+    Check(Pipe::kS, Operand::In(Space::kUb, Type::kUint8, Region::Of(bytes)), use);
   }
 
  private:
